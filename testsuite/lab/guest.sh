@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Boots a row's kernel in QEMU and judges the run. Sourced by lab.
+
+readonly GUEST_FAILED=125
+readonly KERNEL_TROUBLE='WARNING: |BUG[: ]|Oops|Kernel panic|general protection|blocked for more than|detected stall|Call Trace:'
+
+share() {
+	qemu+=(-virtfs "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3-}")
+}
+
+port() {
+	qemu+=(-chardev "file,id=$1,path=/dev/fd/$2" -device "virtserialport,chardev=$1,name=$1")
+}
+
+prepare_qemu() {
+	local cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1"
+	cmdline+=" mitigations=off no_timer_check cryptomgr.notests init_on_alloc=0 $append"
+
+	qemu=(qemu-system-x86_64 -nodefaults -display none -no-reboot -nic none
+		-accel "${IBTAP_LAB_ACCEL:-tcg}" -m "$memory" -smp "$cpus"
+		-kernel "$root/boot/vmlinuz-$(kernel_release)" -initrd "$row_dir/initramfs"
+		-append "$cmdline" -serial "file:$out/.lab/console" -device virtio-serial-pci)
+	# One instruction a nanosecond: the guest's clock then counts instructions.
+	((!icount)) || qemu+=(-icount "shift=0,sleep=off")
+	share root "$root" ,readonly=on
+	share src "$src" ,readonly=on
+	share build "$work" ,readonly=on
+	share prefix "$work/prefix" ,readonly=on
+	share out "$out"
+}
+
+guest_failed() {
+	say "$1; the end of the kernel's log follows"
+	tail -n 80 "$out/.lab/console" >&2
+	exit $GUEST_FAILED
+}
+
+# Exits with the job's status, unless QEMU's STATUS or the kernel's log says worse.
+judge_run() {
+	! grep -Eaq "$KERNEL_TROUBLE" "$out/.lab/console" || guest_failed "the guest's kernel warned or crashed"
+	(($1 != 124)) || guest_failed "the guest hung: no end after $timeout s"
+	[[ -s $out/.lab/status ]] || guest_failed "the guest stopped before the script ended"
+	exit "$(<"$out/.lab/status")"
+}
+
+run_guest() {
+	local status=0
+	prepare_qemu
+	port stdout 3
+	port stderr 4
+	# Pipes, since QEMU would truncate a file that our output is appended to.
+	{
+		timeout --foreground "$timeout" "${qemu[@]}" </dev/null 4>&1 >&2 | cat >&2
+	} 3>&1 | cat || status=$?
+	judge_run $status
+}
+
+open_shell() {
+	local status=0
+	prepare_qemu
+	"${qemu[@]}" -chardev stdio,id=shell,signal=off -serial chardev:shell || status=$?
+	judge_run $status
+}
