@@ -111,8 +111,8 @@ static void remove_devices(int registered)
 {
 	int i;
 
-	while (registered--)
-		ib_unregister_device(&softib_devices[registered]->ib);
+	for (i = registered - 1; i >= 0; i--)
+		ib_unregister_device(&softib_devices[i]->ib);
 	for (i = 0; i < SOFTIB_DEVICES; i++) {
 		if (softib_devices[i]) {
 			xa_destroy(&softib_devices[i]->qps);

@@ -10,6 +10,7 @@
 #define PORT_XMIT_DISCARD_DETAILS cpu_to_be16(0x0016)
 #define PORT_XMIT_DATA_SL cpu_to_be16(0x0036)
 #define PORT_RCV_DATA_SL cpu_to_be16(0x0037)
+#define CLASS_CAP_QP1_DROPPED cpu_to_be16(1 << 15)
 
 /* Bytes of an attribute. */
 #define PORT_SELECT 1
@@ -162,7 +163,8 @@ static u16 answer_class_port_info(struct ib_pma_mad *mad)
 	struct ib_class_port_info info = {
 		.base_version = IB_MGMT_BASE_VERSION,
 		.class_version = 1,
-		.capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_XMIT_WAIT,
+		.capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH | IB_PMA_CLASS_CAP_XMIT_WAIT |
+				   CLASS_CAP_QP1_DROPPED,
 	};
 
 	if (mad->mad_hdr.method != IB_MGMT_METHOD_GET)

@@ -28,7 +28,7 @@ static void address_datagram(const struct softib_qp *qp, const struct ib_ud_wr *
 	softib_address_from_ah(to, &to_softib_ah(wr->ah)->attr);
 	to->qpn = wr->remote_qpn;
 	/* A Q_Key with its top bit set stands for the QP's own. */
-	to->qkey = wr->remote_qkey & BIT(31) ? qp->qkey : wr->remote_qkey;
+	to->qkey = (wr->remote_qkey & BIT(31)) ? qp->qkey : wr->remote_qkey;
 	to->pkey_index = qp->ib.qp_type == IB_QPT_GSI ? wr->pkey_index : qp->pkey_index;
 }
 
