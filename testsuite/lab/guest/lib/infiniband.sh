@@ -40,6 +40,7 @@ launch_sm() {
 		--timeout 1000 --Pconfig $STATE/partitions.conf --log_file $STATE/opensm.log -d2 \
 		</dev/null >$STATE/opensm.out 2>&1 &
 	echo $! >$STATE/opensm.pid
+	disown
 }
 
 restart_sm() {
@@ -146,6 +147,10 @@ infiniband_down() {
 	[[ -d $SOFTIB ]] || return 0
 	echo clear >$SOFTIB/fault
 	# OpenSM goes last: leaving a multicast group waits for its answer.
+	if ! sm_runs && ports_are_active; then
+		launch_sm
+		await subnet_is_up
+	fi
 	[[ ! -d /sys/module/ib_ipoib ]] || rmmod ib_ipoib
 	[[ ! -e /run/netns/peer ]] || ip netns delete peer
 	stop_sm
