@@ -123,7 +123,7 @@ static int softib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 static int change_qp(struct softib_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
-	enum ib_qp_state state = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+	enum ib_qp_state state = (mask & IB_QP_STATE) ? attr->qp_state : qp->state;
 
 	if (state > IB_QPS_ERR || !ib_modify_qp_is_ok(qp->state, state, qp->ib.qp_type, mask))
 		return -EINVAL;
