@@ -1,0 +1,16 @@
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR)
+AM_CPPFLAGS = -I$(srcdir)/runtime -Iruntime
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-kernel=$(KERNEL_RELEASE)
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md quickstart .clang-format .clang-tidy docs
+dist_man_MANS = man/stapprobes.ofed.5 man/ofed-stap.1
+
+include runtime/Makefile.inc
+include tapset/Makefile.inc
+include testsuite/Makefile.inc
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = examples/cm_states.stp examples/cm_setup_time.stp examples/cm_rejects.stp \
+	examples/dprint.stp examples/ipoib_talkers.stp examples/ipoib_dump.stp

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What each CPU keeps during a probe hit. SystemTap never nests handlers on one CPU. */
+#include <linux/slab.h>
+
+#define IBT_LINE_SIZE 2048
+#define IBT_HIT_PROBES 16
+
+/*
+ * The kernel runs all the probes at one address in a row, and an alias's
+ * prologue runs in each probe that uses it. A hit is such a row.
+ */
+struct ibt_hit {
+	unsigned long ip;
+	unsigned long sp;
+	unsigned int count;
+	struct {
+		const char *probe;
+		int what;
+	} seen[IBT_HIT_PROBES];
+};
+
+struct ibt_cpu {
+	struct ibt_hit emitted;
+	struct ibt_hit observed;
+
+	/* The state change of this hit, if cm_id is set. */
+	unsigned long cm_id;
+	unsigned long request;
+	struct ibt_change change;
+	u32 reports;
+	const atomic_t *in_handler;
+
+	struct ibt_bytes payload;
+	union ibt_record record;
+	char line[IBT_LINE_SIZE];
+};
+
+static struct ibt_cpu *ibt_cpus[NR_CPUS];
+
+static __always_inline struct ibt_cpu *ibt_this_cpu(void)
+{
+	return ibt_cpus[raw_smp_processor_id()];
+}
+
+/* Tapsets have no hook that may sleep, and begin probes may not. */
+static __maybe_unused bool ibt_cpus_start(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		ibt_cpus[cpu] = kzalloc_node(sizeof(struct ibt_cpu), GFP_ATOMIC | __GFP_NOWARN,
+					     cpu_to_node(cpu));
+		if (!ibt_cpus[cpu])
+			return false;
+	}
+	return true;
+}
+
+static __maybe_unused void ibt_cpus_stop(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		kfree(ibt_cpus[cpu]);
+		ibt_cpus[cpu] = NULL;
+	}
+}
+
+/* Is @probe the first in this hit to do @what? A probe seen twice means a new hit. */
+static bool ibt_first_in_hit(struct ibt_hit *hit, const char *probe, struct pt_regs *regs, int what)
+{
+	bool same_hit =
+		hit->ip == instruction_pointer(regs) && hit->sp == kernel_stack_pointer(regs);
+	bool done = false;
+	unsigned int i;
+
+	for (i = 0; same_hit && i < hit->count; i++) {
+		same_hit = hit->seen[i].probe != probe;
+		done |= hit->seen[i].what == what;
+	}
+	if (!same_hit) {
+		hit->ip = instruction_pointer(regs);
+		hit->sp = kernel_stack_pointer(regs);
+		hit->count = 0;
+	}
+	if (hit->count < IBT_HIT_PROBES) {
+		hit->seen[hit->count].probe = probe;
+		hit->seen[hit->count++].what = what;
+	}
+	return !(same_hit && done);
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Takes an event to dprint and, in a probe set's module, to its listeners. */
+
+static bool ibt_dprint;
+
+#ifndef IBTAP_SET
+#define ibt_has_listeners(event) false
+#define ibt_interface_is_wanted(event, dev) false
+#define ibt_is_printed(event) true
+#define ibt_publish(event, cpu, regs) ((void)0)
+#define ibt_set_start() ((void)0)
+#endif
+
+/* All that an alias costs when nobody wants it. */
+#define ibt_is_wanted(event) (READ_ONCE(ibt_dprint) || ibt_has_listeners(event))
+
+static void ibt_print(unsigned int event, struct ibt_cpu *cpu)
+{
+	/* One character is kept back, so that a cut line still ends. */
+	struct ibt_text text = ibt_text_in(cpu->line, sizeof(cpu->line) - 1);
+	const struct ibt_stamp stamp = { ktime_get_mono_fast_ns(), raw_smp_processor_id(),
+					 current->pid, current->comm };
+
+	ibt_put_line(&text, &stamp, &ibt_events[event], &cpu->record);
+	ibt_text_finish(&text);
+	strcpy(text.next, "\n");
+	_stp_print(cpu->line);
+}
+
+static noinline void ibt_deliver(const char *probe, struct pt_regs *regs, unsigned int event,
+				 const s64 *args)
+{
+	struct ibt_cpu *cpu = ibt_this_cpu();
+	bool print = READ_ONCE(ibt_dprint) && ibt_is_printed(event) &&
+		     ibt_first_in_hit(&cpu->emitted, probe, regs, event);
+
+	if (!print && !ibt_has_listeners(event))
+		return;
+	ibt_capture(ibt_events[event].class - ibt_classes, IBT_ALL_GROUPS, &cpu->record, args);
+	if (ibt_has_listeners(event))
+		ibt_publish(event, cpu, regs);
+	if (print)
+		ibt_print(event, cpu);
+}
+
+static __always_inline void ibt_emit(const char *probe, struct pt_regs *regs, unsigned int event,
+				     const s64 *args)
+{
+	if (!ibt_events[event].class->on_interface || READ_ONCE(ibt_dprint) ||
+	    ibt_interface_is_wanted(event, args[0]))
+		ibt_deliver(probe, regs, event, args);
+}
+
+static __maybe_unused const struct ibt_field *ibt_field_of(unsigned int event, unsigned int index)
+{
+	return &ibt_events[event].class->fields[index];
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A probe set's module: its parameters, and arming only the aliases in use.
+ * This is the one file that reaches into SystemTap's table of probes.
+ */
+#include <linux/kprobes.h>
+#include <linux/moduleparam.h>
+
+#define STP_NEED_PROBE_NAME 1
+
+struct ibt_point {
+	const char *alias;
+	bool attached;
+	unsigned long missed;
+};
+
+struct ibt_session {
+	bool running;
+	int errors;
+	int skipped;
+};
+
+static struct ibt_session ibt_get_session(void);
+/* Returns false past the last point. */
+static bool ibt_get_point(size_t index, struct ibt_point *point);
+static void ibt_arm_point(size_t index, bool armed);
+
+/* SystemTap emits its tables after all embedded C; only this macro's use comes later. */
+#undef MODULE_DESCRIPTION
+#define MODULE_DESCRIPTION(ignored)                                                                \
+	static struct ibt_session ibt_get_session(void)                                            \
+	{                                                                                          \
+		return (struct ibt_session){ atomic_read(session_state()) == STAP_SESSION_RUNNING, \
+					     atomic_read(error_count()),                           \
+					     atomic_read(skipped_count()) };                       \
+	}                                                                                          \
+	static bool ibt_get_point(size_t index, struct ibt_point *point)                           \
+	{                                                                                          \
+		const struct stap_kprobe_probe *probe = stap_kprobe_probes + index;                \
+                                                                                                   \
+		if (index >= ARRAY_SIZE(stap_kprobe_probes))                                       \
+			return false;                                                              \
+		point->alias = probe->probe->pn;                                                   \
+		point->attached = probe->registered_p;                                             \
+		point->missed = probe->return_p ? probe->kprobe->u.krp.nmissed +                   \
+							  probe->kprobe->u.krp.kp.nmissed :        \
+						  probe->kprobe->u.kp.nmissed;                     \
+		return true;                                                                       \
+	}                                                                                          \
+	static void ibt_arm_point(size_t index, bool armed)                                        \
+	{                                                                                          \
+		stap_probes[stap_kprobe_probes[index].probe->index].cond_enabled = armed;          \
+	}                                                                                          \
+	MODULE_INFO(description, "ibtap probe set " __stringify(IBTAP_SET))
+
+static bool ibt_quiet;
+module_param_named(quiet, ibt_quiet, bool, 0400);
+MODULE_PARM_DESC(quiet, "print nothing, and arm an alias only while its trace event is enabled");
+
+static bool ibt_is_printed(unsigned int event)
+{
+	return !ibt_quiet && !ibt_events[event].is_return;
+}
+
+static bool ibt_is_resolved(unsigned int event)
+{
+	struct ibt_point point;
+	size_t i;
+
+	for (i = 0; ibt_get_point(i, &point); i++)
+		if (!strcmp(point.alias, ibt_events[event].alias))
+			return true;
+	return false;
+}
+
+static void ibt_choose_points(unsigned int event)
+{
+	struct ibt_point point;
+	size_t i;
+
+	for (i = 0; ibt_get_point(i, &point); i++)
+		if (!strcmp(point.alias, ibt_events[event].alias))
+			ibt_arm_point(i, ibt_is_printed(event) || ibt_has_listeners(event));
+}
+
+static void ibt_arm(unsigned int event)
+{
+	ibt_choose_points(event);
+	systemtap_module_refresh(NULL);
+	if (event == IBT_EVENT_ib_cm_state_change && ibt_quiet && !ibt_has_listeners(event))
+		ibt_forget_states();
+}
+
+/* From a begin probe, which runs before the points are attached. */
+static void ibt_set_start(void)
+{
+	unsigned int event;
+
+	for (event = 0; event < IBT_EVENT_COUNT; event++)
+		if (ibt_calls[event])
+			ibt_choose_points(event);
+}
+
+static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
+{
+	unsigned long missed, attached = 0;
+	struct ibt_session session;
+	struct ibt_point point;
+	size_t i;
+
+	mutex_lock(&module_refresh_mutex);
+	session = ibt_get_session();
+	missed = session.skipped;
+	for (i = 0; ibt_get_point(i, &point); i++) {
+		attached += point.attached;
+		missed += point.missed;
+	}
+	mutex_unlock(&module_refresh_mutex);
+	return scnprintf(
+		buffer, PAGE_SIZE,
+		"running %d\nquiet %d\npoints %zu\nattached %lu\nmissed %lu\nerrors %d\noverflows %llu\n",
+		session.running, ibt_quiet, i, attached, missed, session.errors,
+		ibt_tracker.overflows);
+}
+
+static const struct kernel_param_ops ibt_status_ops = { .get = ibt_get_status };
+module_param_cb(status, &ibt_status_ops, NULL, 0400);
+MODULE_PARM_DESC(status, "whether the probes run, how many are attached, and what they missed");
+
+static DEFINE_MUTEX(ibt_options_mutex);
+static struct ibt_options ibt_next_options;
+static pid_t ibt_options_owner;
+
+static void ibt_options_of_caller(struct ibt_options *options)
+{
+	mutex_lock(&ibt_options_mutex);
+	if (ibt_options_owner == current->tgid)
+		*options = ibt_next_options;
+	mutex_unlock(&ibt_options_mutex);
+}
+
+static int ibt_parse_option(struct ibt_options *options, const char *word)
+{
+	if (str_has_prefix(word, "payload="))
+		return kstrtouint(word + strlen("payload="), 10, &options->payload) ?:
+			       options->payload > IBT_MAX_PAYLOAD		    ? -ERANGE :
+										      0;
+	if (!str_has_prefix(word, "dev="))
+		return *word ? -EINVAL : 0;
+	if (options->device_count == IBT_MAX_DEVICES)
+		return -E2BIG;
+	if (strscpy(options->devices[options->device_count++], word + strlen("dev="),
+		    IBT_DEVICE_NAME_SIZE) < 0)
+		return -ENAMETOOLONG;
+	return 0;
+}
+
+static int ibt_set_options(const char *value, const struct kernel_param *parameter)
+{
+	char *copy = kstrdup(value, GFP_KERNEL), *rest = copy;
+	int error = copy ? 0 : -ENOMEM;
+
+	mutex_lock(&ibt_options_mutex);
+	memset(&ibt_next_options, 0, sizeof(ibt_next_options));
+	while (rest && !error)
+		error = ibt_parse_option(&ibt_next_options, strsep(&rest, " \n"));
+	ibt_options_owner = error ? 0 : current->tgid;
+	mutex_unlock(&ibt_options_mutex);
+	kfree(copy);
+	return error;
+}
+
+static const struct kernel_param_ops ibt_options_ops = { .set = ibt_set_options };
+module_param_cb(options, &ibt_options_ops, NULL, 0200);
+MODULE_PARM_DESC(options, "for the events that the writer enables next: payload=BYTES dev=NAME...");

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds state changes by comparing each connection's state with the last one
+ * seen. The caller serialises all calls.
+ */
+#ifndef IBT_TRACKER_H
+#define IBT_TRACKER_H
+
+#include "base.h"
+
+struct ibt_connection_state {
+	u64 cm_id;
+	u64 since_ns; /* 0 if the state is older than the trace */
+	u32 local_id;
+	u32 next; /* in its bucket or the free list; an index plus one */
+	s8 state;
+	s8 cause; /* the last function that set out to work on it */
+	u16 reporter; /* for the caller: who reported the last change */
+	u32 report;
+};
+
+struct ibt_tracker {
+	struct ibt_connection_state *entries;
+	u32 *buckets;
+	u32 capacity; /* of both arrays, which start as zeros */
+	u32 used;
+	u32 free;
+	u64 overflows;
+};
+
+struct ibt_sighting {
+	u64 cm_id;
+	u64 time_ns;
+	u32 local_id;
+	s8 state;
+	s8 cause; /* what the task that looks has been doing, or IBT_UNKNOWN */
+	s8 next_cause; /* what it does from here on */
+	bool born; /* just allocated */
+	bool dead; /* its last reference is gone */
+};
+
+struct ibt_change {
+	s64 dwell_ns;
+	u32 local_id;
+	s8 old_state;
+	s8 new_state;
+	s8 cause;
+};
+
+/*
+ * Returns the connection's entry if its state has changed, and then fills in
+ * @change. The entry is valid until the next call.
+ */
+IBT_API struct ibt_connection_state *
+ibt_track(struct ibt_tracker *tracker, const struct ibt_sighting *seen, struct ibt_change *change);
+IBT_API bool ibt_is_tracked(const struct ibt_tracker *tracker, u64 cm_id);
+IBT_API void ibt_tracker_clear(struct ibt_tracker *tracker);
+
+#endif

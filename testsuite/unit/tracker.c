@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "enums.h"
+#include "tracker.h"
+#include "unit.h"
+
+#define CAPACITY 13
+
+static struct ibt_connection_state entries[CAPACITY];
+static u32 buckets[CAPACITY];
+static struct ibt_tracker tracker = { entries, buckets, CAPACITY, 0, 0, 0 };
+static struct ibt_change change;
+
+#define SEE(...) ibt_track(&tracker, &(struct ibt_sighting){ __VA_ARGS__ }, &change)
+
+static int reset(void **state)
+{
+	ibt_tracker_clear(&tracker);
+	tracker.overflows = 0;
+	return 0;
+}
+
+static void an_old_connection_starts_from_its_true_state(void **state)
+{
+	assert_null(SEE(.cm_id = 8, .time_ns = 100, .state = IBT_CM_STATE_ESTABLISHED));
+	assert_non_null(SEE(.cm_id = 8, .time_ns = 150, .state = IBT_CM_STATE_DREQ_SENT));
+	assert_int_equal(change.old_state, IBT_CM_STATE_ESTABLISHED);
+	assert_int_equal(change.dwell_ns, -1);
+	assert_non_null(SEE(.cm_id = 8, .time_ns = 175, .state = IBT_CM_STATE_TIMEWAIT));
+	assert_int_equal(change.dwell_ns, 25);
+}
+
+static void a_change_is_put_down_to_who_can_have_made_it(void **state)
+{
+	SEE(.cm_id = 8, .next_cause = IBT_CAUSE_IB_SEND_CM_REQ);
+	SEE(.cm_id = 8, .state = IBT_CM_STATE_REQ_SENT, .cause = IBT_CAUSE_CM_REP_HANDLER,
+	    .next_cause = IBT_CAUSE_CM_REP_HANDLER);
+	assert_int_equal(change.cause, IBT_CAUSE_IB_SEND_CM_REQ);
+	SEE(.cm_id = 8, .state = IBT_CM_STATE_LISTEN, .cause = IBT_UNKNOWN);
+	assert_int_equal(change.cause, -1);
+}
+
+static void reused_memory_is_a_new_connection(void **state)
+{
+	SEE(.cm_id = 8, .local_id = 1, .state = IBT_CM_STATE_TIMEWAIT);
+	assert_null(SEE(.cm_id = 8, .local_id = 2, .state = IBT_CM_STATE_IDLE));
+}
+
+static void random_connections_agree_with_a_plain_model(void **state)
+{
+	int known[40], held = 0;
+	u64 seed = 6, overflows = 0;
+
+	memset(known, -1, sizeof(known));
+	for (int i = 0; i < 100000; i++) {
+		int id = next_random(&seed) % ARRAY_SIZE(known);
+		bool dead = next_random(&seed) % 3 == 0;
+		int now = dead ? IBT_CM_STATE_IDLE : next_random(&seed) % 4;
+		bool changed = SEE(.cm_id = 512 * id, .local_id = id, .state = now, .dead = dead);
+
+		assert_int_equal(changed, known[id] >= 0 && known[id] != now);
+		if (changed) {
+			assert_int_equal(change.old_state, known[id]);
+			assert_int_equal(change.new_state, now);
+		}
+		held -= known[id] >= 0;
+		overflows += !dead && held == CAPACITY;
+		known[id] = dead || held == CAPACITY ? -1 : now;
+		held += known[id] >= 0;
+		assert_int_equal(ibt_is_tracked(&tracker, 512 * id), known[id] >= 0);
+	}
+	assert_true(overflows > 0);
+	assert_int_equal(tracker.overflows, overflows);
+}
+
+int test_tracker(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup(an_old_connection_starts_from_its_true_state, reset),
+		cmocka_unit_test_setup(a_change_is_put_down_to_who_can_have_made_it, reset),
+		cmocka_unit_test_setup(reused_memory_is_a_new_connection, reset),
+		cmocka_unit_test_setup(random_connections_agree_with_a_plain_model, reset),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
