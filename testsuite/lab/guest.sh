@@ -14,7 +14,7 @@ port() {
 
 prepare_qemu() {
 	local cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1"
-	cmdline+=" mitigations=off no_timer_check cryptomgr.notests init_on_alloc=0 $append"
+	cmdline+=" mitigations=off tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0 $append"
 
 	qemu=(qemu-system-x86_64 -nodefaults -display none -no-reboot -nic none
 		-accel "${IBTAP_LAB_ACCEL:-tcg}" -m "$memory" -smp "$cpus"

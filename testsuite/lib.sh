@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What tests share. A test runs on the host, in an empty directory that the guest
+# sees as its own working directory, and prints "ok - ..." or "not ok - ..." lines.
+set -euo pipefail
+
+src=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# shellcheck disable=SC2034 # for the tests
+host_build=$src/_lab/host
+
+lab() {
+	"$src/testsuite/lab/lab" --no-build --out . "$@"
+}
+
+# check WHAT COMMAND...
+check() {
+	local what=$1
+	shift
+	if "$@" >&2; then echo "ok - $what"; else echo "not ok - $what"; fi
+}
+
+# same WHAT ACTUAL EXPECTED. An empty EXPECTED proves nothing, so it fails; see none.
+same() {
+	if [[ -n $3 && $2 == "$3" ]]; then
+		echo "ok - $1"
+	else
+		echo "not ok - $1"
+		diff -u --label expected --label actual <(echo "$3") <(echo "$2") | head -n 40 | sed 's/^/# /' || true
+	fi
+}
+
+# none WHAT TEXT: the text, a list of offenders, is empty.
+none() {
+	same "$1" "${2:-none}" none
+}
+
+# has WHAT FILE REGEX
+has() {
+	check "$1" grep -aEq -- "$3" "$2"
+}
+
+# count REGEX FILE
+count() {
+	grep -aEc -- "$@" || true
+}
+
+# compile NAME [STAP OPTION]... <SCRIPT: makes NAME/*.ko, outside the guest.
+compile() {
+	local name=$1
+	shift
+	mkdir "$name"
+	cat >"$name.stp"
+	# The module keeps the name that it has in stap's cache.
+	# shellcheck disable=SC2016 # for the root's shell
+	lab exec bash -c 'module=$(ofed-stap -W -p4 "${@:2}" "$1.stp") && cp "$module" "$1"' - "$name" "$@"
+}
+
+# in_guest [LAB OPTION]... FUNCTION: runs a function of the test as root in the guest.
+# The checks above work there too, and $modules is where the prebuilt sets are.
+in_guest() {
+	{
+		declare -f
+		# shellcheck disable=SC2016 # for the guest's shell
+		echo 'set -euo pipefail; modules=/usr/local/lib/ibtap/$(uname -r)'
+		echo "${!#}"
+	} >guest.bash
+	lab "${@:1:$#-1}" run guest.bash
+}
+
+# value KEY <DPRINT LINES
+value() {
+	sed -n "s/.* $1=\\([^ ]*\\).*/\\1/p"
+}
