@@ -12,5 +12,5 @@ include tapset/Makefile.inc
 include testsuite/Makefile.inc
 
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/cm_states.stp examples/cm_setup_time.stp examples/cm_rejects.stp \
+dist_examples_DATA = examples/overview.stp examples/cm_states.stp examples/cm_setup_time.stp examples/cm_rejects.stp \
 	examples/dprint.stp examples/ipoib_talkers.stp examples/ipoib_dump.stp

@@ -4,7 +4,7 @@ function variables(name,    i, f, group, field, type, index_, handle) {
 	index_ = 0
 	for (i = 1; i <= class_size[name]; i++) {
 		group = class_group[name, i]
-		handle = "_ib_" group
+		handle = "__ib_" group
 		print "\t" handle " = _ib_read(" id ", " 2 ^ (i - 1) args ");"
 		for (f = 1; f <= group_size[group]; f++) {
 			field = field_name[group, f]
@@ -32,7 +32,7 @@ function classes_stpm(    c, i, n, name, list, parameters) {
 			parameters = parameters (i <= n ? ", " list[i] : "")
 		}
 		print "\n@define _ib_" name "(event_id" parameters ")\n%("
-		print "\t_ib_layout = _ib_needs_layout();"
+		print "\t__ib_layout = _ib_needs_layout();"
 		print "\tname = _ib_alias(" id ");"
 		variables(name)
 		print "\targstr = _ib_argstr(_ib_read(" id ", -1" args "));"

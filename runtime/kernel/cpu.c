@@ -5,6 +5,17 @@
 #define IBT_LINE_SIZE 2048
 #define IBT_HIT_PROBES 16
 
+/* Which probe runs, and where. */
+struct ibt_site {
+	const char *probe; /* its point as text, at an address that is this probe's alone */
+	struct pt_regs *regs;
+	bool is_return;
+};
+
+#define IBT_SITE(context)                                                    \
+	(&(const struct ibt_site){ (context)->probe_point, (context)->kregs, \
+				   (context)->probe_type == stp_probe_type_kretprobe })
+
 /*
  * The kernel runs all the probes at one address in a row, and an alias's
  * prologue runs in each probe that uses it. A hit is such a row.
@@ -66,25 +77,28 @@ static __maybe_unused void ibt_cpus_stop(void)
 	}
 }
 
-/* Is @probe the first in this hit to do @what? A probe seen twice means a new hit. */
-static bool ibt_first_in_hit(struct ibt_hit *hit, const char *probe, struct pt_regs *regs, int what)
+/* Is this probe the first in this hit to do @what? A probe seen twice means a new hit. */
+static bool ibt_first_in_hit(struct ibt_hit *hit, const struct ibt_site *site, int what)
 {
-	bool same_hit =
-		hit->ip == instruction_pointer(regs) && hit->sp == kernel_stack_pointer(regs);
+	/* Stacked return probes each see another return address. */
+	unsigned long ip = site->is_return ? 0 : instruction_pointer(site->regs);
+	bool same_hit = hit->ip == ip && hit->sp == kernel_stack_pointer(site->regs);
 	bool done = false;
 	unsigned int i;
 
 	for (i = 0; same_hit && i < hit->count; i++) {
-		same_hit = hit->seen[i].probe != probe;
+		same_hit = hit->seen[i].probe != site->probe;
 		done |= hit->seen[i].what == what;
 	}
+	if (same_hit && site->is_return)
+		same_hit = !strcmp(hit->seen[0].probe, site->probe);
 	if (!same_hit) {
-		hit->ip = instruction_pointer(regs);
-		hit->sp = kernel_stack_pointer(regs);
+		hit->ip = ip;
+		hit->sp = kernel_stack_pointer(site->regs);
 		hit->count = 0;
 	}
 	if (hit->count < IBT_HIT_PROBES) {
-		hit->seen[hit->count].probe = probe;
+		hit->seen[hit->count].probe = site->probe;
 		hit->seen[hit->count++].what = what;
 	}
 	return !(same_hit && done);

@@ -27,28 +27,27 @@ static void ibt_print(unsigned int event, struct ibt_cpu *cpu)
 	_stp_print(cpu->line);
 }
 
-static noinline void ibt_deliver(const char *probe, struct pt_regs *regs, unsigned int event,
-				 const s64 *args)
+static noinline void ibt_deliver(const struct ibt_site *site, unsigned int event, const s64 *args)
 {
 	struct ibt_cpu *cpu = ibt_this_cpu();
 	bool print = READ_ONCE(ibt_dprint) && ibt_is_printed(event) &&
-		     ibt_first_in_hit(&cpu->emitted, probe, regs, event);
+		     ibt_first_in_hit(&cpu->emitted, site, event);
 
 	if (!print && !ibt_has_listeners(event))
 		return;
 	ibt_capture(ibt_events[event].class - ibt_classes, IBT_ALL_GROUPS, &cpu->record, args);
 	if (ibt_has_listeners(event))
-		ibt_publish(event, cpu, regs);
+		ibt_publish(event, cpu, site->regs);
 	if (print)
 		ibt_print(event, cpu);
 }
 
-static __always_inline void ibt_emit(const char *probe, struct pt_regs *regs, unsigned int event,
+static __always_inline void ibt_emit(const struct ibt_site *site, unsigned int event,
 				     const s64 *args)
 {
 	if (!ibt_events[event].class->on_interface || READ_ONCE(ibt_dprint) ||
 	    ibt_interface_is_wanted(event, args[0]))
-		ibt_deliver(probe, regs, event, args);
+		ibt_deliver(site, event, args);
 }
 
 static __maybe_unused const struct ibt_field *ibt_field_of(unsigned int event, unsigned int index)

@@ -38,10 +38,16 @@ static struct ibt_tracker ibt_tracker = {
 	.capacity = IBTAP_CONNECTIONS,
 };
 
+/* An interrupt is not the task that it interrupts. A breakpoint poses as an NMI, and is. */
+static bool ibt_in_interrupt(void)
+{
+	return in_serving_softirq() ||
+	       hardirq_count() >> HARDIRQ_SHIFT > (preempt_count() & NMI_MASK) >> NMI_SHIFT;
+}
+
 static struct ibt_task *ibt_this_task(u64 now)
 {
-	/* An interrupt is not the task that it interrupts. */
-	unsigned long key = (unsigned long)current + !in_task();
+	unsigned long key = (unsigned long)current + ibt_in_interrupt();
 	struct ibt_task *ways = ibt_tasks[hash_long(key, IBT_TASK_BITS)], *task = ways;
 	int i;
 
@@ -141,15 +147,15 @@ static void ibt_await_report(unsigned int reporter, u32 report)
  * Has the connection changed state? Every probe of one hit gets the same answer.
  * @in_handler is non-zero until this probe's output has been handed over.
  */
-static __maybe_unused bool ibt_observe(const char *probe, struct pt_regs *regs,
-				       const atomic_t *in_handler, unsigned long cm_id, int cause)
+static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic_t *in_handler,
+				       unsigned long cm_id, int cause)
 {
 	struct ibt_cpu *cpu = ibt_this_cpu();
 	struct ibt_connection_state *entry = NULL, previous = {};
 	unsigned long flags;
 	bool newly_full;
 
-	if (!ibt_first_in_hit(&cpu->observed, probe, regs, 0))
+	if (!ibt_first_in_hit(&cpu->observed, site, 0))
 		return cpu->cm_id;
 	cpu->cm_id = 0;
 	cpu->in_handler = in_handler;

@@ -8,12 +8,13 @@ make_root() {
 	rm -rf "$root"
 	mkdir -p "$root"
 	# A tar stream leaves the files ours, whichever mode mmdebstrap picks.
+	# The hook travels as text, since its user may have no access to our files.
 	# shellcheck disable=SC2016 # the hook's shell expands $1
-	ADD_KERNEL=$lab/add-kernel mmdebstrap --variant=apt --include="$packages" \
+	ADD_KERNEL=$(<"$lab/add-kernel") mmdebstrap --variant=apt --include="$packages" \
 		--aptopt='Acquire::Retries "3"' \
 		--dpkgopt='path-exclude=/usr/share/doc/*' \
 		--dpkgopt='path-exclude=/usr/share/locale/*' \
-		--customize-hook='"$ADD_KERNEL" "$1"' "$suite" - |
+		--customize-hook='bash -c "$ADD_KERNEL" add-kernel "$1"' "$suite" - |
 		tar -x -C "$root" --no-same-owner --exclude='./dev/*'
 	mkdir "$root"/{src,build,out}
 }

@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The life of queue pairs, shared receive queues and address handles. */
+#include <linux/module.h>
+
 #include "softib.h"
 
 /* Below are the special QPs; the last number is the multicast QP's. */
 #define ORDINARY_QPNS XA_LIMIT(2, IB_MULTICAST_QPN - 1)
+
+static bool srq = true;
+module_param(srq, bool, 0400);
+MODULE_PARM_DESC(srq, "offer shared receive queues");
 
 static void discard_work(struct list_head *queue)
 {
@@ -193,7 +199,7 @@ static int softib_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask
 static int softib_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 			     struct ib_udata *udata)
 {
-	if (attr->srq_type != IB_SRQT_BASIC)
+	if (!srq || attr->srq_type != IB_SRQT_BASIC)
 		return -EOPNOTSUPP;
 	if (attr->attr.max_sge > SOFTIB_MAX_SGE)
 		return -EINVAL;

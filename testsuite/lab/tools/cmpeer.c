@@ -38,6 +38,7 @@ static const char usage[] =
 	"listen accepts, unless:\n"
 	"  --reject        reject each request\n"
 	"  --ignore        answer nothing, and stay until SIGTERM\n"
+	"  --notify        accept, and tell the kernel that data has arrived\n"
 	"connect opens and disconnects one connection after another, unless:\n"
 	"  --hold          open them all first; with --ready, keep them until SIGTERM\n"
 	"  --close         destroy them without disconnecting\n"
@@ -86,7 +87,7 @@ static const char *const event_names[EVENTS] = {
 };
 
 static struct {
-	int sidr, ib_space, reject, ignore, hold, close, unreliable;
+	int sidr, ib_space, reject, ignore, notify, hold, close, unreliable;
 	int count, timeout_ms;
 	const char *data, *ready_file;
 	struct sockaddr_in address;
@@ -221,7 +222,15 @@ static bool answer(uint32_t id)
 		.conn_param = connection_parameters(SERVER_QPNS),
 		.id = id,
 	};
-	return COMMAND(ACCEPT, request, 0) && !options.sidr;
+	if (!COMMAND(ACCEPT, request, 0))
+		return false;
+	if (options.notify) {
+		/* 4 is the kernel's IB_EVENT_COMM_EST. */
+		struct rdma_ucm_notify established = { .id = request.id, .event = 4 };
+
+		COMMAND(NOTIFY, established, 0);
+	}
+	return !options.sidr;
 }
 
 /* Returns whether the event ends its connection. */
@@ -382,6 +391,7 @@ static void parse_options(int argc, char **argv)
 		{ "ib-space", no_argument, &options.ib_space, 1 },
 		{ "reject", no_argument, &options.reject, 1 },
 		{ "ignore", no_argument, &options.ignore, 1 },
+		{ "notify", no_argument, &options.notify, 1 },
 		{ "hold", no_argument, &options.hold, 1 },
 		{ "close", no_argument, &options.close, 1 },
 		{ "unreliable", no_argument, &options.unreliable, 1 },

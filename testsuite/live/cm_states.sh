@@ -1,0 +1,134 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# ib_cm.state_change on two CPUs, against the protocol and the kernel's icm_* tracepoints.
+. "$(dirname "$0")/../lib.sh"
+
+compile twice -DIBTAP_CONNECTIONS=48 <<'END'
+global by_wildcard, by_name
+probe begin { ib_dprint_on() }
+probe ib_cm.* { by_wildcard[name] <<< 1 }
+probe ib_cm.state_change, ib_cm.ib_send_cm_req { by_name[name] <<< 1 }
+probe end {
+	foreach (alias in by_name)
+		printf("seen %s %d %d\n", alias, @count(by_wildcard[alias]), @count(by_name[alias]))
+}
+END
+
+serve() {
+	rm -f /run/ready
+	fabric peer cmpeer listen --ready /run/ready "$@" &
+	await test -e /run/ready
+}
+
+# Each on a port of its own, so that the trace tells them apart.
+scenarios() {
+	fabric rping
+	fabric up
+	serve --count 1 198.51.100.2 7001 && cmpeer connect 198.51.100.2 7001 && wait $!
+	serve --count 1 --reject 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!
+	! cmpeer connect 198.51.100.2 7003 || return
+	serve --count 1 --sidr 198.51.100.2 7004 && cmpeer connect --sidr 198.51.100.2 7004 && wait $!
+	serve --count 1 198.51.100.2 7005 && cmpeer connect --close 198.51.100.2 7005 && wait $!
+}
+
+churn() {
+	local server
+	serve --count 202 198.51.100.2 7006
+	server=$!
+	cmpeer connect --count 101 198.51.100.2 7006 &
+	cmpeer connect --count 101 198.51.100.2 7006
+	wait $! $server
+}
+
+hold() {
+	serve --count "$1" 198.51.100.2 7007
+	rm -f /run/held
+	cmpeer connect --hold --count "$1" --ready /run/held 198.51.100.2 7007 &
+	echo $! >/run/holder
+	await test -e /run/held
+}
+
+release() {
+	kill "$(</run/holder)"
+	await sh -c '! rdma resource show cm_id | grep -q . && ! fabric peer rdma resource show cm_id | grep -q .'
+}
+
+guest() {
+	export -f serve scenarios churn hold release
+	# The driver comes after the script. Its tracepoints are on from their start.
+	with-module twice/*.ko bash -ec '
+		! grep -qw ib_cm /proc/modules && modprobe ib_cm
+		echo 1 >/sys/kernel/tracing/events/ib_cma/enable
+		scenarios' >scenarios.txt
+	cat /sys/kernel/tracing/trace >icm.txt
+	with-module "$modules/ofed_cm.ko" bash -ec churn >churn.txt 2>churn.err
+	hold 1 >&2
+	with-module twice/*.ko bash -ec release >old.txt
+	with-module twice/*.ko bash -ec 'hold 29; release' >full.txt 2>full.err
+}
+in_guest guest
+
+chains() {
+	awk -f "$src/testsuite/chains.awk" "$@"
+}
+
+# The chain of the connection whose first change matches REGEX. rdma_cm's MRAs come and go
+# with the kernel's version.
+chain_of() {
+	chains scenarios.txt | grep "^$(grep -E "state_change:.*$1" scenarios.txt | head -n 1 | value local_id) " |
+		cut -d' ' -f2- | sed 's/ MRA_[A-Z_]*//g'
+}
+
+active() { chain_of " dport=$1 .*old_state=IDLE"; }
+passive() { chain_of " sport=$1 .*new_state=(SIDR_)?REQ_RCVD"; }
+
+same "a listener" "$(chain_of 'sport=7001 .*new_state=LISTEN')" "IDLE LISTEN IDLE"
+same "accepted, active" "$(active 7001)" "IDLE REQ_SENT REP_RCVD ESTABLISHED DREQ_SENT TIMEWAIT IDLE"
+same "accepted, passive" "$(passive 7001)" "IDLE REQ_RCVD REP_SENT ESTABLISHED DREQ_RCVD TIMEWAIT IDLE"
+same "rejected, active" "$(active 7002)" "IDLE REQ_SENT IDLE"
+same "rejected, passive" "$(passive 7002)" "IDLE REQ_RCVD IDLE"
+same "no listener, active" "$(active 7003)" "IDLE REQ_SENT IDLE"
+same "no listener, passive" "$(passive 7003)" "IDLE REQ_RCVD IDLE"
+same "SIDR, active" "$(active 7004)" "IDLE SIDR_REQ_SENT IDLE"
+same "SIDR, passive" "$(passive 7004)" "IDLE SIDR_REQ_RCVD IDLE"
+same "destroyed while established" "$(active 7005)" "IDLE REQ_SENT REP_RCVD ESTABLISHED DREQ_SENT TIMEWAIT IDLE"
+same "rping's server" "$(passive 7174 | cut -d' ' -f1-4)" "IDLE REQ_RCVD REP_SENT ESTABLISHED"
+same "each change names its cause" \
+	"$(grep -E 'state_change:.* dport=7002 ' scenarios.txt | value cause | xargs)" "ib_send_cm_req cm_rej_handler"
+none "no change lacks a cause" "$(grep -h 'cause=?' scenarios.txt churn.txt)"
+has "a handler finds its connection, in a driver that came late" scenarios.txt \
+	'cm_rep_handler: ibdev=softib0 local_id=0x[0-9a-f]+ cm_state=REQ_SENT .* dport=7001 '
+
+# What the tracepoints saw of a connection must occur in our chain, in that order.
+sed -nE 's/.* icm_[a-z_]*: local_id=([0-9]+) remote_id=[0-9]+ state=([A-Z_]+).*/\1 \2/p' icm.txt |
+	xargs printf '0x%x %s\n' >icm_states.txt
+check "the tracepoints saw the traffic" test "$(wc -l <icm_states.txt)" -ge 20
+none "every state in the icm_* tracepoints is in our chains, in order" "$(chains scenarios.txt | awk '
+	NR == FNR { rest[$1] = $0 " "; next }
+	{ at = index(rest[$1], " " $2 " "); if (at) rest[$1] = substr(rest[$1], at); else print }
+' - icm_states.txt)"
+same "the requests are the kernel's, by both IDs" \
+	"$(grep 'state_change:.*new_state=REP_SENT' scenarios.txt | sed 's/.* local_id=\([^ ]*\).* remote_id=\([^ ]*\).*/\1 \2/' | xargs printf '%u %u\n')" \
+	"$(sed -n 's/.* icm_send_rep: local_id=\([0-9]*\) remote_id=\([0-9]*\).*/\1 \2/p' icm.txt)"
+
+changes=$(count ' ib_cm.state_change: ' scenarios.txt)
+requests=$(count ' icm_send_req: ' icm.txt)
+has "two handlers each see every change, and dprint prints it once" scenarios.txt \
+	"^seen ib_cm.state_change $changes $changes\$"
+has "two handlers each see every request" scenarios.txt "^seen ib_cm.ib_send_cm_req $requests $requests\$"
+same "dprint prints each request once" "$(count ' ib_cm.ib_send_cm_req: ' scenarios.txt)" "$requests"
+
+none "under bare staprun, no chain of 404 concurrent ends is broken" "$(chains churn.txt | grep BROKEN)"
+# A passive end may get the DREQ ahead of the RTU, and is then never established.
+same "all of them go the whole way" \
+	"$(chains churn.txt | sed 's/ MRA_[A-Z_]*//g; s/REP_SENT ESTABLISHED/REP_SENT/' | cut -d' ' -f2- | sort | uniq -c | xargs)" \
+	"1 IDLE LISTEN IDLE 202 IDLE REQ_RCVD REP_SENT DREQ_RCVD TIMEWAIT IDLE 202 IDLE REQ_SENT REP_RCVD ESTABLISHED DREQ_SENT TIMEWAIT IDLE"
+none "every line is whole" "$(grep -avE '^[0-9]+\.[0-9]{6} \[[0-9]{3}\] [^ ]+/[0-9]+ ib_cm\.[a-z_]+: ibdev=.*=[^ ]+$' churn.txt)"
+
+same "connections older than the trace start from their true state" "$(chains old.txt | cut -d' ' -f2- | sort)" \
+	"ESTABLISHED DREQ_RCVD TIMEWAIT IDLE
+ESTABLISHED DREQ_SENT TIMEWAIT IDLE
+LISTEN IDLE"
+has "their time in that state is unknown" old.txt 'old_state=ESTABLISHED .* dwell_ns=\?$'
+
+has "a full table is reported" full.err 'WARNING: ib_cm.state_change: the table of 48 connections is full'
+none "and breaks no chain" "$(chains full.txt | grep BROKEN)"
