@@ -1,0 +1,29 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# The linters. The host build is the one with -Wall -Wextra -Werror.
+. "$(dirname "$0")/../lib.sh"
+
+out=$PWD
+cd "$src"
+sources() {
+	find "$@" -type f ! -path '*/.deps/*' | sort
+}
+mapfile -t c_files < <(sources runtime ibtap testsuite | grep '\.[ch]$')
+mapfile -t scripts < <(sources quickstart .ci scripts testsuite |
+	xargs grep -lE '^(#!/bin/(bash|busybox)|# shellcheck shell=)')
+mapfile -t in_kernel < <(printf '%s\n' "${c_files[@]}" | grep -E '/(kernel|adapter)/.*\.c$')
+mapfile -t on_host < <(printf '%s\n' "${c_files[@]}" | grep -vE '/(kernel|adapter)/' | grep '\.c$')
+includes=(-Iruntime -Iibtap -I"$host_build/runtime")
+cppcheck=(cppcheck --quiet --error-exitcode=1 --inline-suppr '--enable=warning,performance,portability')
+read -ra defines < <(echo 'defines: ; @echo $(subst \,,$(filter -I% -D_GNU%,$(DEFS) $(IBTAP_CFLAGS)))' |
+	make -s -C "$host_build" -f Makefile -f - defines)
+
+check "clang-format, on ${#c_files[@]} files" clang-format --dry-run --Werror "${c_files[@]}"
+check "cppcheck, on ${#on_host[@]} files for the host" "${cppcheck[@]}" "${includes[@]}" -U__KERNEL__ "${on_host[@]}"
+check "cppcheck, on ${#in_kernel[@]} files for the kernel" "${cppcheck[@]}" --include=testsuite/cppcheck-kernel.h \
+	-DIBTAP_CONNECTIONS=9 -DCONFIG_X86_64 "${in_kernel[@]}"
+check "clang-tidy" clang-tidy --quiet runtime/*.c ibtap/*.c -- -std=gnu11 "${includes[@]}" "${defines[@]}" \
+	-DPACKAGE_STRING='""' -DMODULE_DIR='""' -DDATA_DIR='""' -DBIN_DIR='""'
+check "shellcheck, on ${#scripts[@]} scripts" shellcheck -x "${scripts[@]}"
+check "mandoc" mandoc -Tlint -Wwarning man/*.[1-8] "$host_build"/stage/man3/*
+none "no C, tapset or shell file has passed 500 lines" \
+	"$(wc -l "${c_files[@]}" "${scripts[@]}" tapset/*.stp | awk '$1 > 500 && $2 != "total"' | tee "$out/long.txt")"
