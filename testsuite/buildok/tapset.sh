@@ -27,23 +27,18 @@ functions() {
 same "exactly the functions that have a symbol have .return, with retval" \
 	"$(functions '\.return retval')" "$(functions ' name' | comm -12 - outlined.txt)"
 
-points 'ib_cm.*' >cm.txt
-points 'ib_cm.state_change' >state.txt
-points 'ib_ipoib.*.*' >ipoib.txt
-points 'ib_cm.*.return' >cm_return.txt
-points 'ib_ipoib.*.*.return' >ipoib_return.txt
-aliases() {
-	awk -v pattern="$1" '$1 ~ pattern && $1 !~ /state_change/' listing.txt | wc -l
+# each_once WILDCARD REGEX: it arms what its aliases arm when they are named one by one.
+each_once() {
+	same "$1 arms each point once, and no other" "$(points "$1")" \
+		"$(points "$(cut -d' ' -f1 listing.txt | grep -Ex "$2" | grep -v state_change.return | paste -sd,)")"
 }
-# One address for each alias; an inlined function has one caller here.
-same "ib_cm.* arms each point once" "$(comm -23 cm.txt state.txt | uniq -u | wc -l) $(comm -23 cm.txt state.txt | wc -l)" \
-	"$(aliases '^ib_cm[.][a-z_]*$') $(aliases '^ib_cm[.][a-z_]*$')"
-same "ib_ipoib.*.* too" "$(uniq -u ipoib.txt | wc -l)" "$(aliases '^ib_ipoib[.]..[.][a-z_]*$')"
-same "ib_cm.*.return too, and invents no state change" "$(wc -l <cm_return.txt)" "$(aliases '^ib_cm.*return$')"
-same "ib_ipoib.*.*.return too" "$(uniq -u ipoib_return.txt | wc -l)" "$(aliases '^ib_ipoib.*return$')"
+each_once 'ib_cm.*' 'ib_cm\.[a-z_]+'
+each_once 'ib_ipoib.*.*' 'ib_ipoib\.(UD|CM)\.[a-z_]+'
+each_once 'ib_cm.*.return' 'ib_cm\..*\.return'
+each_once 'ib_ipoib.*.*.return' 'ib_ipoib\.(UD|CM)\..*\.return'
 
 stap -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
-same "only the group of a variable in use is read" "$(count '= \(_ib_read\(|\(_ib_read\(%' lazy.txt)" 1
+same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read(' | wc -l)" 1
 
 other='global length, mode
 	function hexdump(a, b) { return a + b }

@@ -16,8 +16,9 @@ prepare_qemu() {
 	local cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1"
 	cmdline+=" mitigations=off tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0 $append"
 
+	# With a thread for each CPU, QEMU now and then runs code that the kernel is patching.
 	qemu=(qemu-system-x86_64 -nodefaults -display none -no-reboot -nic none
-		-accel "${IBTAP_LAB_ACCEL:-tcg}" -m "$memory" -smp "$cpus"
+		-accel "${IBTAP_LAB_ACCEL:-tcg,thread=single}" -m "$memory" -smp "$cpus"
 		-kernel "$root/boot/vmlinuz-$(kernel_release)" -initrd "$row_dir/initramfs"
 		-append "$cmdline" -serial "file:$out/.lab/console" -device virtio-serial-pci)
 	# One instruction a nanosecond: the guest's clock then counts instructions.

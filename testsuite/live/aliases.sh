@@ -42,9 +42,10 @@ connections() {
 	serve --count 1 --reject 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!
 	! cmpeer connect 198.51.100.2 7003 || return
 	serve --count 1 --sidr 198.51.100.2 7004 && cmpeer connect --sidr 198.51.100.2 7004 && wait $!
-	# A lost REP brings the REQ again, and a lost RTU the REP.
-	fabric fault drop-mad cm rep 1
-	serve --count 1 198.51.100.2 7005 && cmpeer connect 198.51.100.2 7005 && wait $!
+	# A slow listener gets the REQ again, and answers with an MRA.
+	serve --ignore 198.51.100.2 7005 && ! cmpeer connect --timeout 20000 198.51.100.2 7005
+	kill $! && wait
+	# A lost RTU brings the REP again.
 	fabric fault drop-mad cm rtu 1
 	serve --count 1 198.51.100.2 7006 && rm -f /run/held
 	cmpeer connect --hold --ready /run/held 198.51.100.2 7006 &
@@ -64,6 +65,8 @@ interfaces() {
 	echo 0x8001 >/sys/class/net/ib0/create_child
 	echo 0x8001 >/sys/class/net/ib0/delete_child
 	fabric mode connected
+	fabric fault fail-send 12 && ping -c 1 198.51.100.2
+	fabric sm stop && fabric sm start
 	# An idle receive connection is closed after a quarter of an hour.
 	sleep 1000
 	# The peer's address with its connected-mode flag cleared.
@@ -104,7 +107,7 @@ none "each variable has the value that argstr shows" "$(perl -ne '
 
 sed 's/ .* | / /' all.txt >lines.txt
 none "every IPoIB alias knows its interface" \
-	"$(grep '^ib_ipoib' lines.txt | grep -vE '^[^ ]*\.return | dev_name=ib[01][.0-9]* mode=(datagram|connected)' | head)"
+	"$(grep '^ib_ipoib' lines.txt | grep -vE '^[^ ]*\.return | dev_name=ib(%d|[01]|0.8001) mode=(datagram|connected)' | head)"
 none "every ib_cm alias knows its adapter, unless the connection is gone" \
 	"$(grep '^ib_cm.* ibdev=?' lines.txt | grep -v 'cm_event=TIMEWAIT_EXIT' | head)"
 has "a REQ times out" lines.txt 'state_change .* dport=7007 .*old_state=REQ_SENT new_state=IDLE cause=cm_process_send_error '
