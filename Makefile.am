@@ -9,6 +9,7 @@ dist_man_MANS = man/stapprobes.ofed.5 man/ofed-stap.1
 
 include runtime/Makefile.inc
 include tapset/Makefile.inc
+include ibtap/Makefile.inc
 include testsuite/Makefile.inc
 
 examplesdir = $(docdir)/examples

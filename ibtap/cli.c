@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli.h"
+
+const struct command *current_command;
+
+void usage_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vwarnx(format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "See 'ibtap %s%s--help'.\n", current_command ? current_command->name : "",
+		current_command ? " " : "");
+	exit(EXIT_USAGE);
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+	char quiet_letters[32];
+	const char *word;
+	int option;
+
+	snprintf(quiet_letters, sizeof(quiet_letters), ":%s", letters);
+	option = getopt_long(argc, argv, quiet_letters, options, NULL);
+	word = argv[optind - 1];
+	if (option == ':')
+		usage_error("%s needs a value", word);
+	if (option != '?')
+		return option;
+	if (optopt == 'h' || !strcmp(word, "--help")) {
+		fputs(current_command->usage, stdout);
+		exit(EXIT_SUCCESS);
+	}
+	if (optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
+		usage_error("unknown option '-%c'", optopt);
+	usage_error("unknown option '%s'", word);
+}
+
+int parse_choice(const char *option, const char *word, const char *const *choices)
+{
+	char list[128] = "";
+
+	for (int i = 0; choices[i]; i++) {
+		size_t used = strlen(list);
+
+		if (!strcasecmp(word, choices[i]))
+			return i;
+		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", choices[i]);
+	}
+	usage_error("%s takes one of %s; not '%s'", option, list, word);
+}
+
+void *checked(void *allocation)
+{
+	if (!allocation)
+		errx(EXIT_FAILURE, "out of memory");
+	return allocation;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What all subcommands share. Messages go through <err.h>. */
+#ifndef IBTAP_CLI_H
+#define IBTAP_CLI_H
+
+#include <err.h>
+#include <getopt.h>
+#include <stdlib.h>
+
+#define EXIT_USAGE 2
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage;
+	int (*run)(int argc, char **argv);
+};
+
+void usage_error(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
+/* getopt_long() that deals with --help and with wrong options. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* The index of @word, in any letter case, among the NULL-terminated @choices. */
+int parse_choice(const char *option, const char *word, const char *const *choices);
+/* Returns what an allocation gave, or ends the program. */
+void *checked(void *allocation);
+
+extern const struct command *current_command;
+
+#endif
