@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "instance.h"
+#include "sysfile.h"
+#include "units.h"
+
+#define NAME_PREFIX "ibtap-"
+
+/* Holds a burst of 20,000 packets with all their events, even if the reader never runs. */
+#define DEFAULT_PER_CPU (48 * MIB)
+#define DEFAULT_TOTAL (512 * MIB)
+#define DEFAULT_SHARE_OF_MEMORY 8
+#define MIN_PAGES_PER_CPU 4
+
+u64 default_buffer_size(u64 cpus, u64 available_memory)
+{
+	return MIN(MIN(cpus * DEFAULT_PER_CPU, DEFAULT_TOTAL),
+		   available_memory / DEFAULT_SHARE_OF_MEMORY);
+}
+
+static u64 available_memory(void)
+{
+	char text[512];
+
+	if (!read_text("/proc/meminfo", text, sizeof(text)))
+		err(EXIT_FAILURE, "cannot read /proc/meminfo");
+	return number_after(text, "MemAvailable:") * KIB;
+}
+
+void instance_write(const struct instance *instance, const char *file, const char *text)
+{
+	if (!write_text(PATH("%s/%s", instance->dir, file), text))
+		err(EXIT_FAILURE, "cannot write '%s' to %s/%s", text, instance->dir, file);
+}
+
+void instance_pause(const struct instance *instance, bool paused)
+{
+	instance_write(instance, "tracing_on", paused ? "0" : "1");
+}
+
+static void make_directory(struct instance *instance)
+{
+	/* A run may have several, and another PID namespace may have our number. */
+	for (int serial = 0; !instance->dir; serial++) {
+		const char *dir = PATH("%s/instances/" NAME_PREFIX "%d.%d", tracefs_tracing_dir(),
+				       getpid(), serial);
+
+		if (!mkdir(dir, 0700))
+			instance->dir = checked(strdup(dir));
+		else if (errno != EEXIST)
+			err(EXIT_FAILURE, "cannot create %s", dir);
+	}
+}
+
+/* While these are open the kernel refuses to remove the instance, which marks it as live. */
+static void open_pipes(struct instance *instance)
+{
+	int count = 0;
+	glob_t found;
+
+	if (glob(PATH("%s/per_cpu/cpu*", instance->dir), 0, NULL, &found))
+		errx(EXIT_FAILURE, "%s has no buffers", instance->dir);
+	for (char **path = found.gl_pathv; *path; path++)
+		count = MAX(count, (int)number_after(strrchr(*path, '/'), "/cpu") + 1);
+	globfree(&found);
+
+	instance->pipes = checked(calloc(count + 1, sizeof(*instance->pipes)));
+	for (; instance->cpus < count; instance->cpus++) {
+		const char *path =
+			PATH("%s/per_cpu/cpu%d/trace_pipe_raw", instance->dir, instance->cpus);
+		int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+		if (fd < 0 && errno != ENOENT && errno != ENODEV)
+			err(EXIT_FAILURE, "cannot open %s", path);
+		instance->pipes[instance->cpus] = fd;
+	}
+}
+
+static void set_size(const struct instance *instance, u64 size)
+{
+	u64 cpus = sysconf(_SC_NPROCESSORS_ONLN), available = available_memory();
+	char kilobytes[24];
+
+	if (size > available / 2)
+		errx(EXIT_FAILURE,
+		     "a buffer of %llu MiB is more than half of the available memory, %llu MiB",
+		     size / MIB, available / MIB);
+	if (!size)
+		size = default_buffer_size(cpus, available);
+	snprintf(kilobytes, sizeof(kilobytes), "%llu",
+		 MAX(size / cpus, MIN_PAGES_PER_CPU * instance->page_size) / KIB);
+	instance_write(instance, "buffer_size_kb", kilobytes);
+}
+
+void instance_create(struct instance *instance, u64 size)
+{
+	/*
+	 * An instance inherits the top level's options. Overwriting is what marks a gap
+	 * in the pages. record-cmd stays: switching it off would do so for everybody.
+	 */
+	static const char *const options[] = { "overwrite", "markers", "nostacktrace",
+					       "nouserstacktrace" };
+
+	instance->page_size = getpagesize();
+	make_directory(instance);
+	instance_pause(instance, true);
+	instance_write(instance, "trace_clock", "mono");
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		instance_write(instance, "trace_options", options[i]);
+	set_size(instance, size);
+	open_pipes(instance);
+}
+
+void instance_destroy(struct instance *instance)
+{
+	for (int cpu = 0; cpu < instance->cpus; cpu++)
+		if (instance->pipes[cpu] >= 0)
+			close(instance->pipes[cpu]);
+	if (instance->dir && rmdir(instance->dir))
+		warn("cannot remove %s", instance->dir);
+	free(instance->pipes);
+	free(instance->dir);
+	*instance = (struct instance){ 0 };
+}
+
+void remove_abandoned_instances(void)
+{
+	glob_t found;
+
+	if (glob(PATH("%s/instances/" NAME_PREFIX "[0-9]*.[0-9]*", tracefs_tracing_dir()), 0, NULL,
+		 &found))
+		return;
+	for (char **path = found.gl_pathv; *path; path++)
+		if (!rmdir(*path))
+			warnx("removed the tracing instance %s, which a killed run had left",
+			      strrchr(*path, '/') + 1);
+	globfree(&found);
+}
+
+void instance_clear(const struct instance *instance)
+{
+	int fd = open(PATH("%s/trace", instance->dir), O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+	if (fd < 0)
+		err(EXIT_FAILURE, "cannot clear %s", instance->dir);
+	close(fd);
+}
+
+struct buffer_counts instance_counts(const struct instance *instance)
+{
+	struct buffer_counts counts = { 0 };
+	char text[512];
+
+	for (int cpu = 0; cpu < instance->cpus; cpu++) {
+		if (instance->pipes[cpu] < 0)
+			continue;
+		if (!read_text(PATH("%s/per_cpu/cpu%d/stats", instance->dir, cpu), text,
+			       sizeof(text)))
+			err(EXIT_FAILURE, "cannot read the counts of CPU %d's buffer", cpu);
+		counts.read += number_after(text, "read events:");
+		counts.waiting += number_after(text, "entries:");
+		counts.overwritten += number_after(text, "overrun:");
+		counts.dropped += number_after(text, "commit overrun:") +
+				  number_after(text, "dropped events:");
+	}
+	return counts;
+}
+
+bool instance_read_page(const struct instance *instance, int cpu, void *page)
+{
+	ssize_t length;
+
+	if (instance->pipes[cpu] < 0)
+		return false;
+	length = read(instance->pipes[cpu], page, instance->page_size);
+	/* ENODEV: a CPU that has never been online. */
+	if (length < 0 && errno != EAGAIN && errno != ENODEV)
+		err(EXIT_FAILURE, "cannot read CPU %d's buffer", cpu);
+	return length > 0;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A tracing instance of our own: a ring buffer for each CPU that nobody else uses. */
+#ifndef IBTAP_INSTANCE_H
+#define IBTAP_INSTANCE_H
+
+#include "base.h"
+
+struct instance {
+	char *dir;
+	int cpus; /* the highest CPU's number, plus one */
+	int *pipes; /* each CPU's trace_pipe_raw, not blocking; -1 for an absent CPU */
+	size_t page_size;
+};
+
+/* In events, markers included. */
+struct buffer_counts {
+	u64 read;
+	u64 waiting;
+	u64 overwritten;
+	u64 dropped;
+};
+
+/* The total of all CPUs' buffers, where the user chose none. */
+u64 default_buffer_size(u64 cpus, u64 available_memory);
+
+/*
+ * These three need the session's lock. A new instance is paused. Its @size is
+ * the total for all CPUs, or 0 for the default.
+ */
+void instance_create(struct instance *instance, u64 size);
+void instance_destroy(struct instance *instance);
+void remove_abandoned_instances(void);
+
+/* Writes to one of its files, or ends the program. */
+void instance_write(const struct instance *instance, const char *file, const char *text);
+void instance_pause(const struct instance *instance, bool paused);
+/* Throws away what is unread, and zeroes the counts. */
+void instance_clear(const struct instance *instance);
+struct buffer_counts instance_counts(const struct instance *instance);
+/* Reads the next page, even if it is not full. Returns false if there is none. */
+bool instance_read_page(const struct instance *instance, int cpu, void *page);
+
+#endif

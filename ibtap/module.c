@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "module.h"
+#include "process.h"
+#include "sysfile.h"
+
+#define SYSFS(set, file) PATH("/sys/module/%s/" file, (set)->module)
+/* Exists while the loaded module is ibtap's to unload, and not somebody's own. */
+#define OWNERSHIP(set) PATH(STATE_DIR "/%s", (set)->module)
+
+#define START_POLLS 1000
+#define START_POLL_US 10000
+
+struct module_status module_status(const struct set *set)
+{
+	char text[512];
+
+	read_text(SYSFS(set, "parameters/status"), text, sizeof(text));
+	return (struct module_status){
+		.running = number_after(text, "running "),
+		.points = number_after(text, "points "),
+		.attached = number_after(text, "attached "),
+		.missed = number_after(text, "missed "),
+		.errors = number_after(text, "errors "),
+		.overflows = number_after(text, "overflows "),
+	};
+}
+
+char *module_path(char *path, const struct set *set, const char *dir)
+{
+	struct utsname system;
+
+	if (dir)
+		return format_path(path, "%s%s/%s.ko", *dir == '/' ? "" : "./", dir, set->module);
+	uname(&system);
+	return format_path(path, MODULE_DIR "/%s/%s.ko", system.release, set->module);
+}
+
+static void load(const struct set *set, const char *dir)
+{
+	char path[PATH_MAX];
+	int owned;
+
+	if (mkdir(STATE_DIR, 0700) && errno != EEXIST)
+		err(EXIT_FAILURE, "cannot create " STATE_DIR);
+	owned = open(OWNERSHIP(set), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (owned < 0)
+		err(EXIT_FAILURE, "cannot write in " STATE_DIR);
+	close(owned);
+	/* A quiet module prints nothing, so stap's own buffer can be its smallest. */
+	if (!RUN_TOOL("staprun", "-L", "-b", "1", module_path(path, set, dir), "quiet=1"))
+		errx(EXIT_FAILURE, "cannot load %s; the kernel's log may say more", path);
+	for (int polls = 0; !module_status(set).running; polls++) {
+		if (polls == START_POLLS || !path_exists(SYSFS(set, "")))
+			errx(EXIT_FAILURE,
+			     "the probes of %s did not start; 'staprun %s' may say why",
+			     set->module, path);
+		usleep(START_POLL_US);
+	}
+}
+
+/* Runs lock this file, since one that enables no event holds no reference to the module. */
+static int lock_status(const struct set *set, int kind)
+{
+	int fd = open(SYSFS(set, "parameters/status"), O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0 && flock(fd, kind | LOCK_NB)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+int module_acquire(const struct set *set, const char *dir)
+{
+	int hold;
+
+	if (!module_status(set).running) {
+		module_unload_if_unused(set);
+		if (path_exists(SYSFS(set, "")))
+			errx(EXIT_FAILURE,
+			     "%s is loaded and in use, but its probes do not run; end its other users",
+			     set->module);
+		load(set, dir);
+	}
+	hold = lock_status(set, LOCK_SH);
+	if (hold < 0)
+		err(EXIT_FAILURE, "cannot share %s", set->module);
+	return hold;
+}
+
+/* An enabled event and an attached staprun each hold a reference. */
+static bool is_unused(const struct set *set)
+{
+	int fd = lock_status(set, LOCK_EX);
+	char references[16];
+
+	if (fd < 0)
+		return false;
+	close(fd);
+	read_text(SYSFS(set, "refcnt"), references, sizeof(references));
+	return !strcmp(references, "0");
+}
+
+void module_unload_if_unused(const struct set *set)
+{
+	if (is_unused(set) && (path_exists(OWNERSHIP(set)) || !module_status(set).running) &&
+	    !RUN_TOOL("staprun", "-d", set->module))
+		warnx("%s is still loaded", set->module);
+	if (!path_exists(SYSFS(set, "")))
+		unlink(OWNERSHIP(set));
+}
+
+void module_set_options(const struct set *set, const char *options)
+{
+	if (!write_text(SYSFS(set, "parameters/options"), PATH("%s\n", options)))
+		err(EXIT_FAILURE, "%s does not take the options '%s'", set->module, options);
+}

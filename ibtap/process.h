@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Signals, the programs that ibtap relies on, and the COMMAND that it runs. */
+#ifndef IBTAP_PROCESS_H
+#define IBTAP_PROCESS_H
+
+#include <sys/types.h>
+
+#include "base.h"
+
+/* From here on a signal cannot cut set-up or tear-down short; it waits for await_stop(). */
+void defer_signals(void);
+/* Sleeps for at most @ns, less if a child ends. Returns whether a signal asks to stop. */
+bool await_stop(u64 ns);
+u64 monotonic_ns(void);
+
+/* Runs a program to its end, out of Ctrl-C's reach. Shows its output only if it fails. */
+bool run_tool(const char *const *argv);
+#define RUN_TOOL(...) run_tool((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Starts the user's command, with its output on standard error, or ends the program. */
+void command_start(char *const *argv);
+/* Whether it has been started and has ended. Reports its failure. */
+bool command_has_ended(void);
+/* Ends it, if it still runs. */
+void command_stop(void);
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <jansson.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "process.h"
+#include "restore.h"
+#include "run.h"
+#include "spool.h"
+#include "units.h"
+
+#define TRACE_FORMAT 1
+/* The header's list of process names grows during a run. */
+#define HEADER_GROWTH (256 * KIB)
+
+enum {
+	OPTION_FORCE = RUN_OPTIONS_END,
+	OPTION_RING
+};
+
+struct recording {
+	struct run run;
+	const char *output;
+	bool force;
+	u64 ring_size;
+	json_t *set_names;
+	u64 markers;
+	bool counts_shown;
+};
+
+struct totals {
+	u64 kept;
+	u64 lost;
+	u64 overwritten; /* in a ring, which is no loss */
+};
+
+static void parse_options(struct recording *recording, int argc, char **argv)
+{
+	static const struct option options[] = {
+		RUN_OPTIONS,
+		{ "output", required_argument, NULL, 'o' },
+		{ "force", no_argument, NULL, OPTION_FORCE },
+		{ "ring", required_argument, NULL, OPTION_RING },
+		{ 0 },
+	};
+	int option;
+
+	while ((option = run_next_option(&recording->run, argc, argv, "o:", options)) != -1) {
+		if (option == 'o')
+			recording->output = optarg;
+		else if (option == OPTION_FORCE)
+			recording->force = true;
+		else
+			recording->ring_size = buffer_size_option("--ring", optarg);
+	}
+	if (!recording->output || !*recording->output)
+		usage_error("-o FILE is needed");
+	if (!strcmp(recording->output, "-"))
+		usage_error("a trace cannot go to standard output; 'ibtap trace' prints events");
+	if (recording->ring_size && recording->run.buffer_size)
+		usage_error("--ring is the buffer's size, so it cannot go with --buffer");
+	if (recording->ring_size)
+		recording->run.buffer_size = recording->ring_size;
+}
+
+static json_int_t realtime_offset_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (json_int_t)(now.tv_sec * NS_PER_S + now.tv_nsec - monotonic_ns());
+}
+
+/* JSON has no room for a name that is not UTF-8. */
+static json_t *json_of_name(const char *name, size_t size)
+{
+	char escaped[512];
+	struct ibt_text text = ibt_text_in(escaped, sizeof(escaped));
+
+	ibt_put_name(&text, name, size);
+	return json_string(name) ?: json_string(ibt_text_finish(&text));
+}
+
+static void write_marker(struct recording *recording, const char *mark, json_t *more)
+{
+	const struct instance *instance = recording->run.instance;
+	struct utsname system;
+	char *text, *line;
+	json_t *marker;
+
+	uname(&system);
+	marker = checked(json_pack("{ss si so so sI sO si}", "mark", mark, "format", TRACE_FORMAT,
+				   "host", json_of_name(system.nodename, sizeof(system.nodename)),
+				   "kernel", json_of_name(system.release, sizeof(system.release)),
+				   "realtime_offset_ns", realtime_offset_ns(), "sets",
+				   recording->set_names, "payload", recording->run.filter.payload));
+	json_object_update_new(marker, checked(more));
+	text = checked(json_dumps(marker, JSON_COMPACT));
+	if (asprintf(&line, "ibtap %s", text) < 0)
+		line = NULL;
+	instance_pause(instance, false);
+	instance_write(instance, "trace_marker", checked(line));
+	instance_pause(instance, true);
+	spool_marker();
+	recording->markers++;
+	free(line);
+	free(text);
+	json_decref(marker);
+}
+
+/* At the end, what is still waiting found no room on the disk. */
+static struct totals count_events(const struct recording *recording, bool at_end)
+{
+	struct buffer_counts counts = instance_counts(recording->run.instance);
+	struct totals totals = { counts.read - recording->markers, counts.dropped, 0 };
+
+	*(at_end ? &totals.lost : &totals.kept) += counts.waiting;
+	*(recording->ring_size ? &totals.overwritten : &totals.lost) += counts.overwritten;
+	return totals;
+}
+
+static void show_counts(void *context)
+{
+	struct recording *recording = context;
+	struct totals totals = count_events(recording, false);
+
+	/* The cursor goes back, so that any other message replaces this one. */
+	fprintf(stderr, "\033[K%llu events, %llu lost\r", totals.kept, totals.lost);
+	recording->counts_shown = true;
+}
+
+static enum progress move_pages(void *context)
+{
+	bool more = spool_move();
+
+	(void)context;
+	return spool_error() ? FINISHED : more ? BEHIND : CAUGHT_UP;
+}
+
+/* A ring's pages stay in the kernel. To have it written, return FINISHED. */
+static enum progress watch_ring(void *context)
+{
+	(void)context;
+	return CAUGHT_UP;
+}
+
+/* Returns a first header, made now so that a trace-cmd that fails costs no recording. */
+static int start(struct recording *recording)
+{
+	struct run *run = &recording->run;
+	int header;
+
+	spool_check(recording->output, recording->force);
+	run_prepare(run);
+	spool_open(run->instance, recording->output, recording->force);
+	recording->set_names = checked(json_array());
+	for_each_set(set)
+		if (selection_uses(&run->selection, set))
+			json_array_append_new(recording->set_names, json_string(set->name));
+	/* A page that has been read from is never overwritten, so a ring gets no marker. */
+	if (!recording->ring_size)
+		write_marker(recording, "begin", json_object());
+	run_arm(run);
+	header = restore_header(&run->selection);
+	if (header < 0)
+		errx(EXIT_FAILURE, "cannot write %s without its header", recording->output);
+	spool_reserve(lseek(header, 0, SEEK_END) + HEADER_GROWTH, recording->ring_size);
+	return header;
+}
+
+static int finish(struct recording *recording, int first_header)
+{
+	struct health health = session_health();
+	struct totals totals;
+	int header, status;
+
+	spool_drain();
+	totals = count_events(recording, true);
+	if (spool_error())
+		instance_clear(recording->run.instance);
+	write_marker(recording, "end",
+		     json_pack("{sI sI sI sI sI sI sI sb}", "kept", totals.kept, "lost",
+			       totals.lost, "missed", health.missed, "overflows", health.overflows,
+			       "overwritten", totals.overwritten, "errors", health.errors,
+			       "unattached", health.unattached, "stopped", health.stopped));
+	/* This one knows the names of the processes, for trace-cmd's own report. */
+	header = restore_header(&recording->run.selection);
+	spool_join(header < 0 ? first_header : header);
+	json_decref(recording->set_names);
+
+	if (spool_error())
+		warnx("%s ends early: %s", recording->output, strerror(spool_error()));
+	if (totals.overwritten)
+		warnx("%llu older events had left the ring", totals.overwritten);
+	status = run_finish(totals.kept, totals.lost, &health);
+	return spool_error() ? EXIT_FAILURE : status;
+}
+
+static int record(int argc, char **argv)
+{
+	struct recording recording = { 0 };
+	struct reader reader = { .context = &recording };
+	int header;
+
+	parse_options(&recording, argc, argv);
+	reader.turn = recording.ring_size ? watch_ring : move_pages;
+	reader.show_counts = isatty(STDERR_FILENO) ? show_counts : NULL;
+	header = start(&recording);
+	run_until_stopped(&recording.run, "recording", &reader);
+	if (recording.counts_shown)
+		fputs("\033[K", stderr);
+	return finish(&recording, header);
+}
+
+const struct command record_command = {
+	"record",
+	"write events to a trace.dat file",
+	"Usage: ibtap record -o FILE [OPTION]... SET... [-- COMMAND [ARG]...]\n\n"
+	"Records until Ctrl-C, or while COMMAND runs. 'ibtap list' shows the sets.\n\n"
+	"  -o, --output FILE  the trace\n"
+	"  --force            replace FILE if it exists\n"
+	"  --ring SIZE        keep only the latest events, in memory; write them on\n"
+	"                     SIGUSR1 or at the end\n" RUN_USAGE,
+	record,
+};

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "module.h"
+#include "process.h"
+#include "session.h"
+#include "sysfile.h"
+
+#define MAX_INSTANCES 2
+
+static struct {
+	int lock;
+	struct {
+		bool held;
+		int hold;
+		struct module_status at_start;
+	} modules[SET_COUNT];
+	struct instance instances[MAX_INSTANCES];
+	size_t instance_count;
+} session = { .lock = -1 };
+
+const char *session_obstacle(const struct set *set, const char *module_dir)
+{
+	static char reason[PATH_MAX + 128];
+	char path[PATH_MAX];
+
+	if (geteuid())
+		return "only root can trace the kernel";
+	if (!module_status(set).running && access(module_path(path, set, module_dir), R_OK)) {
+		snprintf(reason, sizeof(reason),
+			 "the probe set %s has no module for this kernel: %s: %s", set->name, path,
+			 strerror(errno));
+		return reason;
+	}
+	if (!tracefs_tracing_dir() || access(PATH("%s/instances", tracefs_tracing_dir()), W_OK))
+		return "tracefs cannot be mounted at /sys/kernel/tracing, or cannot be written";
+	return NULL;
+}
+
+/* On tracefs itself, which is the same in every container. */
+static void lock(int operation)
+{
+	if (flock(session.lock, operation))
+		warn("cannot lock tracefs's instances");
+}
+
+void session_begin(const struct selection *selection, const char *module_dir)
+{
+	for_each_set(set) {
+		const char *obstacle =
+			selection_uses(selection, set) ? session_obstacle(set, module_dir) : NULL;
+
+		if (obstacle)
+			errx(EXIT_FAILURE, "%s", obstacle);
+	}
+	defer_signals();
+	session.lock = open(PATH("%s/instances", tracefs_tracing_dir()), O_RDONLY | O_CLOEXEC);
+	if (session.lock < 0)
+		err(EXIT_FAILURE, "cannot open tracefs's instances");
+	atexit(session_end);
+
+	lock(LOCK_EX);
+	remove_abandoned_instances();
+	for_each_set(set) {
+		if (!selection_uses(selection, set)) {
+			module_unload_if_unused(set);
+			continue;
+		}
+		session.modules[set - sets].hold = module_acquire(set, module_dir);
+		session.modules[set - sets].held = true;
+		session.modules[set - sets].at_start = module_status(set);
+	}
+	lock(LOCK_UN);
+}
+
+struct instance *session_add_instance(u64 size)
+{
+	struct instance *instance = &session.instances[session.instance_count];
+
+	if (session.instance_count == MAX_INSTANCES)
+		errx(EXIT_FAILURE, "too many tracing instances");
+	session.instance_count++;
+	lock(LOCK_EX);
+	instance_create(instance, size);
+	lock(LOCK_UN);
+	return instance;
+}
+
+static void pass_filter(const struct set *set, const struct filter *filter)
+{
+	char options[IBT_MAX_DEVICES * (DEVICE_NAME_SIZE + 8) + 32];
+	struct ibt_text text = ibt_text_in(options, sizeof(options));
+
+	ibt_put(&text, "payload=");
+	ibt_put_decimal(&text, filter->payload, 0);
+	for (size_t i = 0; i < filter->devices.count; i++) {
+		ibt_put(&text, " dev=");
+		ibt_put(&text, filter->devices.names[i]);
+	}
+	if (filter->keys && (!strcmp(set->name, "mad") || !strcmp(set->name, "faults")))
+		ibt_put(&text, " keys=1");
+	module_set_options(set, ibt_text_finish(&text));
+}
+
+static size_t enable_set(const struct instance *instance, struct selection *selection,
+			 const struct set *set)
+{
+	size_t enabled = 0;
+
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
+		if (selection->source[event] != set)
+			continue;
+		if (write_text(PATH("%s/events/%s/%s/enable", instance->dir, set->module,
+				    event_name(event)),
+			       "1")) {
+			enabled++;
+			continue;
+		}
+		if (errno != ENOENT)
+			err(EXIT_FAILURE, "cannot arm %s", ibt_events[event].alias);
+		/* Which functions are inlined, and so have no return, is the compiler's choice. */
+		if (!ibt_events[event].is_return)
+			warnx("%s cannot be probed in this kernel", ibt_events[event].alias);
+		selection->source[event] = NULL;
+	}
+	return enabled;
+}
+
+void session_enable(const struct instance *instance, struct selection *selection,
+		    const struct filter *filter)
+{
+	size_t enabled = 0;
+
+	lock(LOCK_EX);
+	for_each_set(set) {
+		if (!selection_uses(selection, set))
+			continue;
+		if (!path_exists(PATH("%s/events/%s", instance->dir, set->module)))
+			errx(EXIT_FAILURE,
+			     "the kernel has made no trace events for %s; see its log",
+			     set->module);
+		pass_filter(set, filter);
+		enabled += enable_set(instance, selection, set);
+		module_set_options(set, "");
+	}
+	lock(LOCK_UN);
+	if (!enabled)
+		errx(EXIT_FAILURE, "none of the chosen aliases can be probed in this kernel");
+}
+
+/* A kprobe's count starts again when its driver is reloaded. */
+static u64 rise(u64 before, u64 after)
+{
+	return after < before ? after : after - before;
+}
+
+static void add_health(struct health *health, const struct set *set)
+{
+	const struct module_status *start = &session.modules[set - sets].at_start;
+	struct module_status now = module_status(set);
+
+	health->missed += rise(start->missed, now.missed);
+	health->errors += rise(start->errors, now.errors);
+	health->overflows += rise(start->overflows, now.overflows);
+	health->unattached += now.points - now.attached;
+	health->stopped |= !now.running;
+}
+
+struct health session_health(void)
+{
+	struct health health = { 0 };
+
+	for_each_set(set)
+		if (session.modules[set - sets].held)
+			add_health(&health, set);
+	return health;
+}
+
+static const char *absent_driver(const struct set *set)
+{
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
+		const char *alias = ibt_events[event].alias;
+		const char *driver = !strncmp(alias, "ib_cm.", strlen("ib_cm.")) ? "ib_cm" :
+				     !strncmp(alias, "ib_ipoib.", strlen("ib_ipoib.")) ?
+										   "ib_ipoib" :
+										   "ib_core";
+
+		if (set->has[event] && !path_exists(PATH("/sys/module/%s", driver)))
+			return driver;
+	}
+	return NULL;
+}
+
+static void warn_of_set(const struct set *set)
+{
+	struct health health = { 0 };
+	const char *driver;
+
+	add_health(&health, set);
+	driver = health.unattached ? absent_driver(set) : NULL;
+	if (health.stopped)
+		warnx("%s: its probes have stopped, so events are missing", set->name);
+	else if (driver)
+		warnx("%s: %llu probe points are not attached: %s is not loaded, and is probed only while it is",
+		      set->name, health.unattached, driver);
+	else if (health.unattached)
+		warnx("%s: %llu probe points are not attached, so events are missing; was the module built for this driver?",
+		      set->name, health.unattached);
+	if (health.errors)
+		warnx("%s: %llu probe hits ended in an error", set->name, health.errors);
+	if (health.overflows)
+		warnx("%s: the table of connections was full %llu times, so state changes are missing",
+		      set->name, health.overflows);
+}
+
+void session_warn(void)
+{
+	for_each_set(set)
+		if (session.modules[set - sets].held)
+			warn_of_set(set);
+}
+
+void session_end(void)
+{
+	if (session.lock < 0)
+		return;
+	lock(LOCK_EX);
+	while (session.instance_count)
+		instance_destroy(&session.instances[--session.instance_count]);
+	for_each_set(set) {
+		if (session.modules[set - sets].held)
+			close(session.modules[set - sets].hold);
+		session.modules[set - sets].held = false;
+		module_unload_if_unused(set);
+	}
+	close(session.lock);
+	session.lock = -1;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a run holds in the kernel. A process has one session, which ends when it exits. */
+#ifndef IBTAP_SESSION_H
+#define IBTAP_SESSION_H
+
+#include "devices.h"
+#include "instance.h"
+#include "sets.h"
+
+/* What the modules apply to one instance's events. */
+struct filter {
+	struct devices devices;
+	unsigned int payload;
+	bool keys;
+};
+
+/* Since the session began. The modules count for all their users together. */
+struct health {
+	u64 missed;
+	u64 errors;
+	u64 overflows;
+	u64 unattached;
+	bool stopped;
+};
+
+/* Why @set cannot run on this host, or NULL. The text lasts until the next call. */
+const char *session_obstacle(const struct set *set, const char *module_dir);
+
+/* Clears away what killed runs left, and loads or shares the selection's sets. */
+void session_begin(const struct selection *selection, const char *module_dir);
+/* A new, paused instance; see instance_create(). */
+struct instance *session_add_instance(u64 size);
+/* Arms aliases for @instance. Those that this kernel lacks are taken out of @selection. */
+void session_enable(const struct instance *instance, struct selection *selection,
+		    const struct filter *filter);
+struct health session_health(void);
+/* Says whatever makes the trace less than complete, other than lost events. */
+void session_warn(void);
+void session_end(void);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The small text files of sysfs, procfs and tracefs. */
+#ifndef IBTAP_SYSFILE_H
+#define IBTAP_SYSFILE_H
+
+#include <limits.h>
+
+#include "base.h"
+
+/* A path that lasts until the end of the enclosing block. */
+#define PATH(...) format_path((char[PATH_MAX]){ 0 }, __VA_ARGS__)
+char *format_path(char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Up to @size - 1 bytes, less a final newline. On failure, "" and errno. */
+bool read_text(const char *path, char *text, size_t size);
+bool write_text(const char *path, const char *text);
+/* The number after @key at the start of a line of @text, or 0. */
+u64 number_after(const char *text, const char *key);
+bool path_exists(const char *path);
+
+#endif

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+
+#include "cli.h"
+#include "live.h"
+#include "run.h"
+
+#define LINE_SIZE (4096 + 2 * IBT_MAX_PAYLOAD)
+
+struct tracing {
+	struct live *live;
+	int output_error;
+};
+
+static void print_event(void *context, const struct ibt_stamp *stamp, const struct ibt_event *event,
+			const void *record)
+{
+	struct tracing *tracing = context;
+	char line[LINE_SIZE];
+	struct ibt_text text = ibt_text_in(line, sizeof(line));
+
+	ibt_put_line(&text, stamp, event, record);
+	if (!tracing->output_error && puts(ibt_text_finish(&text)) == EOF)
+		tracing->output_error = errno;
+}
+
+static void flush(struct tracing *tracing)
+{
+	if (!tracing->output_error && fflush(stdout))
+		tracing->output_error = errno;
+}
+
+static void print_gap(void *context, int cpu, int count)
+{
+	flush(context);
+	if (count < 0)
+		warnx("events were lost here on CPU %d", cpu);
+	else
+		warnx("%d events were lost here on CPU %d", count, cpu);
+}
+
+static enum progress print_events(void *context)
+{
+	struct tracing *tracing = context;
+	bool more = live_read(tracing->live, false);
+
+	flush(tracing);
+	return tracing->output_error ? FINISHED : more ? BEHIND : CAUGHT_UP;
+}
+
+static int trace(int argc, char **argv)
+{
+	static const struct option options[] = { RUN_OPTIONS, { 0 } };
+	struct tracing tracing = { 0 };
+	const struct live_handler handler = { print_event, print_gap, &tracing };
+	const struct reader reader = { print_events, NULL, &tracing };
+	struct buffer_counts counts;
+	struct run run = { 0 };
+	struct health health;
+	u64 undecoded;
+	int status;
+
+	run_next_option(&run, argc, argv, "", options);
+	run_prepare(&run);
+	run_arm(&run);
+	tracing.live = live_open(run.instance, &run.selection, &handler);
+	run_until_stopped(&run, "tracing", &reader);
+	health = session_health();
+	while (!tracing.output_error && live_read(tracing.live, true))
+		;
+	flush(&tracing);
+	counts = instance_counts(run.instance);
+	undecoded = live_undecoded(tracing.live);
+	live_close(tracing.live);
+
+	if (undecoded)
+		warnx("%llu events could not be decoded", undecoded);
+	status = run_finish(counts.read - undecoded,
+			    counts.overwritten + counts.dropped + counts.waiting + undecoded,
+			    &health);
+	/* A reader such as head(1) has had all that it wants. */
+	if (tracing.output_error && tracing.output_error != EPIPE)
+		errx(EXIT_FAILURE, "cannot write the output: %s", strerror(tracing.output_error));
+	__fpurge(stdout);
+	clearerr(stdout);
+	return status;
+}
+
+const struct command trace_command = {
+	"trace",
+	"print events as they happen",
+	"Usage: ibtap trace [OPTION]... SET... [-- COMMAND [ARG]...]\n\n"
+	"Prints a line for each event until Ctrl-C, or while COMMAND runs.\n"
+	"'ibtap list' shows the sets.\n\n" RUN_USAGE,
+	trace,
+};
