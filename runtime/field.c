@@ -42,6 +42,7 @@ bool ibt_field_known(const struct ibt_field *field, const void *record)
 	switch (field->type) {
 	case IBT_TYPE_errno:
 	case IBT_TYPE_retval:
+	case IBT_TYPE_data:
 		return true;
 	case IBT_TYPE_name:
 		return *at;
@@ -90,6 +91,7 @@ void ibt_put_field(struct ibt_text *text, const struct ibt_field *field, const v
 			ibt_put_ipv6(text, ip->v6);
 		break;
 	case IBT_TYPE_bytes:
+	case IBT_TYPE_data:
 		ibt_put_bytes(text, bytes, count, 0);
 		break;
 	default:

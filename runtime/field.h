@@ -20,6 +20,7 @@ enum ibt_type {
 	IBT_TYPE_gid, /* u8[16] */
 	IBT_TYPE_ip, /* struct ibt_ip */
 	IBT_TYPE_bytes, /* u32: length << 16 | offset in the record, as ftrace's __data_loc */
+	IBT_TYPE_data, /* u8[], shown in hex */
 	IBT_TYPE_COUNT
 };
 
