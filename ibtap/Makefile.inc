@@ -6,6 +6,7 @@ ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS)
 ibtap_ibtap_SOURCES = ibtap/main.c ibtap/commands.def ibtap/cli.c ibtap/cli.h
 
 # Recording
+dist_man_MANS += man/ibtap.8
 ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_options.c \
 	ibtap/run.c ibtap/run.h ibtap/session.c ibtap/session.h ibtap/module.c ibtap/module.h \
 	ibtap/instance.c ibtap/instance.h ibtap/live.c ibtap/live.h ibtap/spool.c ibtap/spool.h \

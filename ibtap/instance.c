@@ -21,10 +21,9 @@
 #define DEFAULT_SHARE_OF_MEMORY 8
 #define MIN_PAGES_PER_CPU 4
 
-u64 default_buffer_size(u64 cpus, u64 available_memory)
+static u64 default_buffer_size(u64 cpus, u64 available)
 {
-	return MIN(MIN(cpus * DEFAULT_PER_CPU, DEFAULT_TOTAL),
-		   available_memory / DEFAULT_SHARE_OF_MEMORY);
+	return MIN(MIN(cpus * DEFAULT_PER_CPU, DEFAULT_TOTAL), available / DEFAULT_SHARE_OF_MEMORY);
 }
 
 static u64 available_memory(void)

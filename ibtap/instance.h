@@ -20,9 +20,6 @@ struct buffer_counts {
 	u64 dropped;
 };
 
-/* The total of all CPUs' buffers, where the user chose none. */
-u64 default_buffer_size(u64 cpus, u64 available_memory);
-
 /*
  * These three need the session's lock. A new instance is paused. Its @size is
  * the total for all CPUs, or 0 for the default.

@@ -156,6 +156,7 @@ static int start(struct recording *recording)
 	spool_check(recording->output, recording->force);
 	run_prepare(run);
 	spool_open(run->instance, recording->output, recording->force);
+	spool_reserve(0, recording->ring_size);
 	recording->set_names = checked(json_array());
 	for_each_set(set)
 		if (selection_uses(&run->selection, set))

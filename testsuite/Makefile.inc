@@ -15,6 +15,12 @@ testsuite_unit_runtime_SOURCES = testsuite/unit/unit.h testsuite/unit/runtime.c 
 nodist_testsuite_unit_runtime_SOURCES = $(generated_sources)
 testsuite_unit_runtime_CFLAGS = $(AM_CFLAGS) -Wno-unused-parameter $(CMOCKA_CFLAGS) $(sanitize)
 testsuite_unit_runtime_LDADD = $(CMOCKA_LIBS)
+
+check_PROGRAMS += testsuite/unit/units
+testsuite_unit_units_SOURCES = testsuite/unit/unit.h testsuite/unit/units.c ibtap/units.c
+testsuite_unit_units_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap
+testsuite_unit_units_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
+testsuite_unit_units_LDADD = $(CMOCKA_LIBS)
 else
 check-local:
 	@echo "The unit tests need cmocka; install it and run configure again." >&2; exit 1

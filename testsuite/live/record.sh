@@ -1,0 +1,120 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# ibtap record from start to end, however it ends.
+. "$(dirname "$0")/../lib.sh"
+
+leftovers() {
+	ls /sys/kernel/tracing/instances
+	grep '^ofed_' /proc/modules || true
+	find /tmp /run/ibtap* -name '*.parts' -o -name 'ofed_*' -o -name 'ibtap.*'
+}
+
+# marker MARK FILTER <REPORT
+marker() {
+	sed -n 's/.*ibtap {/{/p' | jq -c "select(.mark == \"$1\") | $2"
+}
+
+refusals() {
+	echo precious >/tmp/old.dat
+	ibtap record -o /tmp/old.dat cm -- true 2>exists.err || echo "status $?" >>exists.err
+	same "an existing file is kept" "$(cat exists.err /tmp/old.dat | xargs)" \
+		"ibtap: /tmp/old.dat exists; --force replaces it status 1 precious"
+	setpriv --reuid 65534 ibtap trace cm 2>user.err || true
+	has "a user is told that it takes root" user.err 'only root'
+	ibtap trace --modules /tmp cm 2>absent.err || true
+	has "a missing module is named" absent.err 'no module for this kernel: /tmp/ofed_cm.ko'
+	echo junk >/root/ofed_cm.ko
+	ibtap trace --modules /root cm 2>junk.err || true
+	has "staprun's own error is shown" junk.err 'ERROR'
+	none "refusals leave nothing" "$(leftovers)"
+}
+
+# On a terminal, with a driver that is loaded only later.
+interrupted() {
+	local terminal
+	mkfifo /run/keyboard
+	exec 8<>/run/keyboard
+	env --default-signal=INT script -qefc \
+		"exec ibtap record --force -o /tmp/old.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud" \
+		/dev/null <&8 >/tmp/screen &
+	terminal=$!
+	await grep -qs recording /tmp/screen
+	has "an absent driver is a warning" /tmp/screen 'ib_ipoib is not loaded'
+	fabric up
+	ping -q -c 5 -i 0.01 -s 777 198.51.100.2 >&2
+	check "a terminal shows running counts" await grep -Eq '[1-9][0-9]+ events, 0 lost' /tmp/screen
+	printf '\003' >&8
+	check "Ctrl-C ends it well" wait $terminal
+	cp /tmp/screen screen.txt
+	trace-cmd report -N /tmp/old.dat >interrupted.txt
+	same "--force replaces the file, with a late driver's events" "$(count 'length=809 ' interrupted.txt)" 10
+	same "the file is private" "$(stat -c %a /tmp/old.dat)" 600
+	none "Ctrl-C leaves nothing" "$(leftovers)"
+}
+
+killed() {
+	local run
+	ibtap record -o /tmp/burst.dat --buffer 1M --probe '*.ib_send_cm_req' cm 2>killed.err &
+	run=$!
+	await grep -qs recording killed.err
+	kill -KILL $run
+	wait $run || true
+	same "kill -9 leaves an instance and a module" "$(leftovers | count '^(ibtap-|ofed_cm )')" 2
+}
+
+burst() {
+	local sent=/sys/class/net/ib0/statistics/tx_packets before
+	before=$(<$sent)
+	taskset -c 0 ibtap record -o /tmp/burst.dat ipoib_ud -- \
+		sh -c 'udpburst 198.51.100.2 20011 64 && ping -q -c 1 198.51.100.2' 2>burst.err
+	await grep -qx $((before + 20012)) $sent
+	none "the next run clears all that away, and its own" "$(leftovers)"
+	cp /tmp/burst.dat .
+}
+
+full_disk() {
+	local status=0
+	mkdir /tmp/small
+	mount -t tmpfs -o size=4M tmpfs /tmp/small
+	ibtap record -o /tmp/small/full.dat --buffer 16M --payload 2000 --probe '*.ipoib_send' ipoib_ud -- \
+		udpburst 198.51.100.2 1000000000 2000 2>full.err || status=$?
+	same "a full disk fails the run" $status 1
+	has "and is named" full.err 'ends early: No space left on device'
+	trace-cmd report -N /tmp/small/full.dat >full.txt
+	same "the file is whole" "$(marker end '[.kept, .kept > 0]' <full.txt)" "[$(count ipoib_send: full.txt),true]"
+	none "a full disk leaves nothing else" "$(leftovers)$(pgrep udpburst)"
+}
+
+terminated() {
+	local run
+	ibtap record -o shared.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud 2>shared.err &
+	run=$!
+	await grep -qs recording shared.err
+	ibtap trace --duration 100ms --buffer 1M --probe '*.ipoib_open' ipoib_ud >&2
+	ping -q -c 3 -i 0.01 -s 777 198.51.100.2 >&2
+	kill -TERM $run
+	check "SIGTERM ends it well" wait $run
+	same "a run outlives another's end" "$(trace-cmd report -N shared.dat | count 'length=809 ')" 6
+	none "the last run unloads the set" "$(leftovers)"
+}
+
+guest() {
+	local step
+	for step in refusals interrupted killed burst full_disk terminated; do
+		echo "$step at $SECONDS s" >&2
+		$step
+	done
+}
+
+in_guest guest
+
+trace-cmd report -N burst.dat >burst.txt
+events=$(count ' ib_ipoib_UD_' burst.txt)
+same "a burst has every packet that the interface counted" "$(count 'UD_ipoib_send: +dev_name=ib0 ' burst.txt)" 20012
+has "the summary says so" burst.err " $events events kept, 0 lost, 0 probe hits missed"
+same "the last event remembers it" "$(tail -n 1 burst.txt | marker end '[.kept, .lost, .missed]')" "[$events,0,0]"
+same "the first event describes the run" "$(sed -n 2p burst.txt | marker begin '[.format, .host, .sets, .payload]')" \
+	'[1,"lab",["ipoib_ud"],0]'
+same "no return is armed unasked" "$(count '_return:' burst.txt)" 0
+has "trace-cmd knows the processes" burst.txt '^ *udpburst-[0-9]+ '
+same "the header comes first" "$(head -c 11 burst.dat | tail -c 8)" tracing6
+rm burst.txt
