@@ -91,7 +91,6 @@ static void report_failure(const char *name, int status)
 bool run_tool(const char *const *argv)
 {
 	int output = memfd_create("output", MFD_CLOEXEC), status = -1;
-	char said[4096];
 	pid_t pid;
 
 	if (output < 0) {
@@ -100,6 +99,7 @@ bool run_tool(const char *const *argv)
 	}
 	pid = spawn((char *const *)argv, output, POSIX_SPAWN_SETSID);
 	if (pid && waitpid(pid, &status, 0) == pid && status) {
+		char said[4096];
 		ssize_t length = pread(output, said, sizeof(said), 0);
 
 		if (length > 0)

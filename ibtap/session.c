@@ -27,12 +27,13 @@ static struct {
 
 const char *session_obstacle(const struct set *set, const char *module_dir)
 {
-	static char reason[PATH_MAX + 128];
 	char path[PATH_MAX];
 
 	if (geteuid())
 		return "only root can trace the kernel";
 	if (!module_status(set).running && access(module_path(path, set, module_dir), R_OK)) {
+		static char reason[PATH_MAX + 128];
+
 		snprintf(reason, sizeof(reason),
 			 "the probe set %s has no module for this kernel: %s: %s", set->name, path,
 			 strerror(errno));
