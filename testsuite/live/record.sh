@@ -53,9 +53,9 @@ interrupted() {
 
 killed() {
 	local run
-	ibtap record -o /tmp/burst.dat --buffer 1M --probe '*.ib_send_cm_req' cm 2>killed.err &
+	ibtap record -o /tmp/burst.dat --buffer 1M --probe '*.ib_send_cm_req' cm 2>/tmp/killed.err &
 	run=$!
-	await grep -qs recording killed.err
+	await grep -qs recording /tmp/killed.err
 	kill -KILL $run
 	wait $run || true
 	same "kill -9 leaves an instance and a module" "$(leftovers | count '^(ibtap-|ofed_cm )')" 2
@@ -86,9 +86,9 @@ full_disk() {
 
 terminated() {
 	local run
-	ibtap record -o shared.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud 2>shared.err &
+	ibtap record -o shared.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud 2>/tmp/shared.err &
 	run=$!
-	await grep -qs recording shared.err
+	await grep -qs recording /tmp/shared.err
 	ibtap trace --duration 100ms --buffer 1M --probe '*.ipoib_open' ipoib_ud >&2
 	ping -q -c 3 -i 0.01 -s 777 198.51.100.2 >&2
 	kill -TERM $run

@@ -11,11 +11,12 @@ without_ibtap() {
 	grep -h '' /sys/kernel/tracing/events/ofed_*/*/format >formats.txt
 	ibtap list --format tracefs cm ipoib_ud ipoib_cm >listed.txt
 
-	(cd /tmp && trace-cmd record -e ofed_ipoib_ud:ib_ipoib_UD_ipoib_send -o plain.dat \
-		ping -q -c 5 -i 0.01 198.51.100.2 >&2)
-	perf record -q -a -B -N --no-bpf-event --synth=no -e ofed_ipoib_ud:ib_ipoib_UD_ipoib_send -o /tmp/perf.data \
+	trace-cmd record -e ofed_ipoib_ud:ib_ipoib_UD_ipoib_send -o plain.dat \
+		ping -q -c 5 -i 0.01 198.51.100.2 >&2
+	# perf would search the kernel's modules and debug info, which is slow over 9p.
+	unshare -m sh -c 'mount -t tmpfs none /lib/modules && mount -t tmpfs none /usr/lib/debug && exec "$@"' - \
+		perf record -q -a -B -N --no-bpf-event --synth=no -e ofed_ipoib_ud:ib_ipoib_UD_ipoib_send -o perf.data \
 		-- ping -q -c 7 -i 0.01 198.51.100.2 >&2
-	cp /tmp/plain.dat /tmp/perf.data .
 
 	echo >/sys/kernel/tracing/trace
 	echo 'dev_name == "ib1" && length > 1000' >/sys/kernel/tracing/$send/filter
@@ -117,6 +118,9 @@ ring() {
 
 guest() {
 	local set step
+	# A file on 9p can lose a write if it is read at that moment.
+	mkdir /tmp/work && cd /tmp/work
+	trap 'cp -r . /out' EXIT
 	fabric up
 	for set in cm ipoib_ud ipoib_cm; do
 		# shellcheck disable=SC2154 # in_guest sets it
@@ -134,7 +138,6 @@ in_guest guest
 trace-cmd report -N plain.dat >plain.txt
 same "trace-cmd alone shows names and addresses" \
 	"$(count 'dev_name=ib0 mode=datagram .*saddr=198.51.100.1 daddr=198.51.100.2 .*dgid=fe80::200:0:0:201' plain.txt)" 5
-# Not in the guest, where reading the kernel's symbols takes over a minute.
 lab exec perf script -f -i perf.data -F event,trace >perf.txt
 same "perf record alone" "$(count 'dev_name=ib0 .*daddr=198.51.100.2 ' perf.txt)" 7
 
