@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Several aliases see each packet. A first pass finds which were recorded, and picks from those. */
+#include "cli.h"
+#include "erf.h"
+#include "export.h"
+
+#define DEFAULT_PKEY 0xffff
+#define UNKNOWN_QPN 0xffffff
+#define HWADDR_SIZE 20
+#define MAX_INTERFACES UINT8_MAX
+#define NAME_SIZE 65
+
+enum path {
+	UD_SEND = 1,
+	RC_SEND = 2,
+	UD_RECEIVE = 4,
+	RC_RECEIVE = 8,
+};
+
+/* The best come first. One is used unless a better one that was recorded shares a path. */
+static const struct tap {
+	const char *alias;
+	unsigned int paths;
+	int extra; /* what its length counts before the IPoIB header */
+} taps[] = {
+	{ "ib_ipoib.UD.ipoib_ib_handle_rx_wc", UD_RECEIVE, 0 },
+	{ "ib_ipoib.CM.ipoib_cm_handle_rx_wc", RC_RECEIVE, 0 },
+	{ "ib_ipoib.UD.ipoib_send", UD_SEND, 0 },
+	{ "ib_ipoib.CM.ipoib_cm_send", RC_SEND, 0 },
+	{ "ib_ipoib.UD.post_send", UD_SEND, 0 },
+	{ "ib_ipoib.CM.post_send", RC_SEND, 0 },
+	{ "ib_ipoib.UD.ipoib_ib_handle_tx_wc", UD_SEND, 0 },
+	{ "ib_ipoib.CM.ipoib_cm_handle_tx_wc", RC_SEND, 0 },
+	{ "ib_ipoib.UD.ipoib_start_xmit", UD_SEND | RC_SEND, HWADDR_SIZE },
+};
+
+/* What is known of one trace file. */
+struct capture {
+	bool seen[ARRAY_SIZE(taps)];
+	bool used[ARRAY_SIZE(taps)];
+	bool has_packets, has_payload;
+	char interfaces[MAX_INTERFACES][NAME_SIZE];
+	size_t interface_count;
+};
+
+static const struct tap **taps_by_kind(const struct input *input)
+{
+	size_t count;
+	const struct ibt_event *const *kinds = input_kinds(input, &count);
+	const struct tap **by_kind = checked(calloc(count + 1, sizeof(struct tap *)));
+
+	for (size_t kind = 0; kind < count; kind++)
+		for (size_t i = 0; i < ARRAY_SIZE(taps); i++)
+			if (kinds[kind]->class->payload &&
+			    !strcmp(kinds[kind]->alias, taps[i].alias))
+				by_kind[kind] = &taps[i];
+	return by_kind;
+}
+
+static const u8 *payload_of(const struct input_event *event, size_t *size)
+{
+	return ibt_field_bytes(event_field(event->event, "payload"), event->record, size);
+}
+
+static void choose_taps(struct capture *capture)
+{
+	unsigned int covered = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(taps); i++) {
+		capture->used[i] = capture->seen[i] && !(covered & taps[i].paths);
+		if (capture->used[i])
+			covered |= taps[i].paths;
+	}
+}
+
+static bool survey(struct input *input, const struct tap **by_kind, struct capture *captures)
+{
+	const struct input_event *event;
+	bool any = false;
+
+	while ((event = input_next(input))) {
+		struct capture *capture = &captures[event->file->index];
+		size_t size;
+
+		if (!by_kind[event->kind])
+			continue;
+		payload_of(event, &size);
+		capture->has_packets = true;
+		capture->has_payload |= size > 0;
+		capture->seen[by_kind[event->kind] - taps] |= size > 0;
+	}
+	for (size_t i = 0; i < input_file_count(input); i++) {
+		const char *path = input_file_at(input, i)->path;
+
+		choose_taps(&captures[i]);
+		any |= captures[i].has_payload;
+		if (!captures[i].has_packets)
+			warnx("%s holds no packets; record the sets ipoib_ud and ipoib_cm with --payload",
+			      path);
+		else if (!captures[i].has_payload)
+			warnx("%s holds no packet bytes; record with --payload, such as --payload 128",
+			      path);
+	}
+	return any;
+}
+
+/* From 1 on, in the order of appearance; 0 once the numbers run out. */
+static u8 interface_number(struct capture *capture, const struct input_event *event)
+{
+	char name[NAME_SIZE] = "?";
+
+	event_text(event, "dev_name", name, sizeof(name));
+	for (size_t i = 0; i < capture->interface_count; i++)
+		if (!strcmp(capture->interfaces[i], name))
+			return i + 1;
+	if (capture->interface_count == MAX_INTERFACES)
+		return 0;
+	memcpy(capture->interfaces[capture->interface_count++], name, sizeof(name));
+	warnx("erf.ehdr.hostid.hostid == %zu && erf.ehdr.hostid.sourceid == %zu is %s of %s",
+	      event->file->index + 1, capture->interface_count, name, event->file->label);
+	return capture->interface_count;
+}
+
+static void write_packet(pcap_dumper_t *file, const struct input_event *event,
+			 const struct tap *tap, struct capture *capture)
+{
+	s64 qpn = event_number(event, "dqpn"), length = event_number(event, "length");
+	struct erf_packet packet = {
+		.time_ns = event->wall_ns,
+		.sent = tap->paths & (UD_SEND | RC_SEND),
+		.host = event->file->index + 1,
+		.connected = !(tap->paths & (UD_SEND | UD_RECEIVE)),
+		.pkey = DEFAULT_PKEY,
+		.source_qpn = UNKNOWN_QPN,
+		.dest_qpn = qpn > 1 ? qpn : UNKNOWN_QPN,
+		.length = length > tap->extra ? length - tap->extra : 0,
+	};
+
+	packet.bytes = payload_of(event, &packet.captured);
+	if (!packet.captured)
+		return; /* a failed receive has no packet */
+	packet.interface = interface_number(capture, event);
+	erf_write(file, &packet);
+}
+
+bool export_pcap(struct input *input)
+{
+	struct capture *captures = checked(calloc(input_file_count(input), sizeof(*captures)));
+	const struct tap **by_kind = taps_by_kind(input);
+	bool any = survey(input, by_kind, captures);
+
+	if (any) {
+		FILE *out = staging_open(0);
+		pcap_dumper_t *file = erf_open(out);
+		const struct input_event *event;
+
+		input_rewind(input);
+		while (!ferror(out) && (event = input_next(input))) {
+			struct capture *capture = &captures[event->file->index];
+			const struct tap *tap = by_kind[event->kind];
+
+			if (tap && capture->used[tap - taps])
+				write_packet(file, event, tap, capture);
+		}
+		staging_flush(out);
+		pcap_dump_close(file);
+	}
+	free(by_kind);
+	free(captures);
+	return any;
+}

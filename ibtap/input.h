@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ofed_* events of several trace files, merged by time. */
+#ifndef IBTAP_INPUT_H
+#define IBTAP_INPUT_H
+
+#include "field.h"
+
+/* What a file's markers say, and what reading it has shown so far. */
+struct input_file {
+	const char *path;
+	size_t index;
+	const char *host; /* NULL without a marker */
+	const char *kernel; /* likewise */
+	const char *label; /* the host, or else the path, as one word of ASCII */
+	s64 realtime_offset_ns;
+	s64 payload;
+	bool has_begin;
+	bool has_end; /* with it come kept, lost, missed and overflows */
+	u64 kept, lost, missed, overflows;
+	u64 events; /* handed out */
+	u64 gaps; /* places where the ring buffer dropped events */
+	u64 dropped; /* their sum, where it is known */
+	u64 unreadable; /* records that contradict their format */
+};
+
+struct input_event {
+	const struct input_file *file;
+	const struct ibt_event *event;
+	size_t kind; /* the event's place in input_kinds() */
+	struct ibt_stamp stamp; /* on the boot clock */
+	u64 wall_ns; /* the boot clock too, if the file has no marker */
+	const void *record;
+};
+
+struct input;
+
+/* A file that cannot be opened gets a message and is left out. Never NULL. */
+struct input *input_open(char *const *paths, size_t count);
+/* Valid until the next call; NULL at the end. Names and descriptions last until input_close(). */
+const struct input_event *input_next(struct input *input);
+/* Starts again from the first event. */
+void input_rewind(struct input *input);
+/* Says what was lost, cut off or damaged, and returns the exit status that follows from it. */
+int input_close(struct input *input);
+
+/* Of the files that could be opened. */
+size_t input_file_count(const struct input *input);
+const struct input_file *input_file_at(const struct input *input, size_t index);
+bool input_has_set(const struct input_file *file, const char *set);
+/* Whether events are known to be absent. Final once all have been read. */
+bool input_has_loss(const struct input_file *file);
+/* The events that the files describe, recorded or not. Each file has its own. */
+const struct ibt_event *const *input_kinds(const struct input *input, size_t *count);
+
+/* NULL if there is no such field. */
+const struct ibt_field *event_field(const struct ibt_event *event, const char *name);
+/* IBT_UNKNOWN if the field is absent or unknown. */
+s64 event_number(const struct input_event *event, const char *name);
+/* An enum's or word's name; "?" if it is absent, unknown or has none. */
+const char *event_word(const struct input_event *event, const char *name);
+/* The field as a dprint line shows it. If it is absent or unknown: false, and @text is kept. */
+bool event_text(const struct input_event *event, const char *name, char *text, size_t size);
+
+#endif
