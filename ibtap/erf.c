@@ -65,12 +65,13 @@ static void put_erf(u8 *at, const struct erf_packet *packet, size_t captured, si
 	put(at, packet->host, 6);
 }
 
-static void put_transport(u8 *at, const struct erf_packet *packet, size_t wire)
+static void put_transport(u8 *at, const struct erf_packet *packet, size_t captured)
 {
 	at = put(at, packet->vl << 4, 1);
 	at = put(at, LRH_LOCAL, 1);
 	at = put(at, packet->dlid, 2);
-	at = put(at, smaller((wire - VCRC_SIZE + 3) / 4, LRH_MAX_WORDS), 2);
+	/* Wireshark goes no further if this is more than was captured. ERF has the true length. */
+	at = put(at, smaller((captured - VCRC_SIZE) / 4, LRH_MAX_WORDS), 2);
 	at = put(at, packet->slid, 2);
 
 	at = put(at, packet->connected ? BTH_RC_SEND_ONLY : BTH_UD_SEND_ONLY, 1);
@@ -101,7 +102,7 @@ void erf_write(pcap_dumper_t *file, const struct erf_packet *packet)
 	};
 
 	put_erf(record, packet, captured, wire);
-	put_transport(record + ERF_SIZE, packet, wire);
+	put_transport(record + ERF_SIZE, packet, captured);
 	memset(mempcpy(record + ERF_SIZE + headers, packet->bytes, bytes), 0, crcs);
 	pcap_dump((u_char *)file, &header, record);
 }

@@ -29,9 +29,10 @@ static void put_raw(struct ibt_text *packet, const void *bytes, size_t size)
 		packet->next = mempcpy(packet->next, bytes, size);
 }
 
+/* Never empty: babeltrace 2.0 would show an earlier event's string in its place. */
 static void put_string(struct ibt_text *packet, const char *string, size_t size)
 {
-	put_utf8(packet, string, size);
+	put_utf8(packet, *string ? string : "?", size);
 	ibt_put_char(packet, '\0');
 }
 
@@ -47,8 +48,7 @@ static void put_field(struct ibt_text *packet, const struct ibt_field *field, co
 		break;
 	case IBT_TYPE_gid:
 	case IBT_TYPE_ip:
-		if (ibt_field_known(field, record))
-			ibt_put_field(packet, field, record);
+		ibt_put_field(packet, field, record);
 		ibt_put_char(packet, '\0');
 		break;
 	case IBT_TYPE_bytes:

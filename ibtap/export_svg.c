@@ -120,6 +120,22 @@ static const char *parting_message(const struct step *step)
 	return "";
 }
 
+static void name_messages(struct row *row, bool rejected)
+{
+	const struct step *step = row->step;
+	/* The handler of a request undoes its own change if nobody listens. */
+	bool refused =
+		!strcmp(step->old_state, "REQ_RCVD") && !strcmp(step->cause, "cm_req_handler");
+	bool sidr_refused = !strcmp(step->old_state, "SIDR_REQ_RCVD") &&
+			    !strcmp(step->cause, "cm_sidr_req_handler");
+
+	name_message(row->sends, step->cause, "ib_send_cm_", "");
+	if (!strcmp(step->cause, "cm_destroy_id") || (refused && rejected) || sidr_refused)
+		snprintf(row->sends, sizeof(row->sends), "%s", parting_message(step));
+	else if (!refused && strcmp(step->cause, "cm_timewait_handler") != 0)
+		name_message(row->receives, step->cause, "cm_", "_handler");
+}
+
 static size_t list_rows(const struct end *end, struct row *rows)
 {
 	size_t at[2] = { 0, 0 }, count = 0;
@@ -132,11 +148,7 @@ static size_t list_rows(const struct end *end, struct row *rows)
 		*row = (struct row){ .step = step,
 				     .end = whose,
 				     .side = (whose != end) != (end->role == ROLE_PASSIVE) };
-		name_message(row->sends, step->cause, "ib_send_cm_", "");
-		if (strcmp(step->cause, "cm_timewait_handler") != 0)
-			name_message(row->receives, step->cause, "cm_", "_handler");
-		if (!strcmp(step->cause, "cm_destroy_id"))
-			snprintf(row->sends, sizeof(row->sends), "%s", parting_message(step));
+		name_messages(row, connection_rej_reason(end));
 	}
 	return count;
 }
@@ -170,6 +182,8 @@ static void draw_messages(FILE *out, const struct end *end, struct row *rows, si
 			to++;
 		if (to < count)
 			rows[to].paired = true;
+		else if (!strcmp(rows[from].sends, "MRA"))
+			continue; /* rdma_cm has it held back until the peer repeats itself */
 		draw_arrow(out, end, rows[from].sends, rows[from].side, y_of(from),
 			   y_of(to < count ? to : from), to == count && end->peer);
 	}

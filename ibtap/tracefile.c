@@ -12,6 +12,7 @@
 #include "tracefile.h"
 
 #define MAGIC "\x17\x08\x44tracing"
+#define PAGE_SIZE_AT 14 /* see trace-cmd.dat(5); the library tells only of a whole file */
 #define MAX_CPUS 8192
 #define PADDED_SIZE (1LL << 40)
 #define RELEASE_BYTES (8 << 20)
@@ -70,14 +71,16 @@ static struct tracecmd_input *open_head(int fd)
  * libtracecmd refuses a file that is shorter than its header says. This makes a
  * nameless copy of the whole pages, followed by a hole, which reads as empty pages.
  */
-static int padded_copy(int fd, const char *path, int page_size)
+static int padded_copy(int fd, const char *path)
 {
 	const char *directory = getenv("TMPDIR") ?: "/var/tmp";
 	off_t size = lseek(fd, 0, SEEK_END), done = 0;
 	char *name = NULL;
+	u32 page_size;
 	int copy;
 
-	if (page_size <= 0 || asprintf(&name, "%s/ibtap.XXXXXX", directory) < 0)
+	if (pread(fd, &page_size, sizeof(page_size), PAGE_SIZE_AT) != sizeof(page_size) ||
+	    !page_size || asprintf(&name, "%s/ibtap.XXXXXX", directory) < 0)
 		return -1;
 	copy = mkstemp(name);
 	if (copy >= 0)
@@ -140,33 +143,30 @@ static void add_instances(struct tracefile *file)
 	}
 }
 
-/* Returns the file's page size if only its header could be read, otherwise 0. */
-static int load(struct tracefile *file, int fd)
+/* False if the header can be read, but the data that it announces cannot. */
+static bool load(struct tracefile *file, int fd)
 {
-	int page_size = 0;
-
 	guard_enter(file->path);
 	file->top = open_head(fd);
 	guard_leave();
 	if (!file->top)
-		return 0;
+		return true;
 
 	guard_enter(file->path);
 	if (tracecmd_init_data(file->top) < 0) {
-		page_size = tep_get_page_size(tracefile_tep(file));
-		tracecmd_close(file->top);
+		/* Left open, since tracecmd_close() crashes after this failure. */
 		file->top = NULL;
 	} else {
 		add_streams(file, file->top);
 		add_instances(file);
 	}
 	file->damaged |= !guard_leave() && file->top;
-	return page_size;
+	return file->top;
 }
 
 static void load_what_is_left(struct tracefile *file, int fd)
 {
-	int copy = padded_copy(fd, file->path, load(file, fd));
+	int copy = load(file, fd) ? -1 : padded_copy(fd, file->path);
 
 	if (copy < 0)
 		return;

@@ -2,6 +2,8 @@
 
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/host testsuite/buildok testsuite/live
+EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace \
+	testsuite/bench/report
 
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime
