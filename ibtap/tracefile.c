@@ -12,9 +12,9 @@
 #include "tracefile.h"
 
 #define MAGIC "\x17\x08\x44tracing"
-#define PAGE_SIZE_AT 14 /* see trace-cmd.dat(5); the library tells only of a whole file */
+#define PAGE_SIZE_AT 14
 #define MAX_CPUS 8192
-#define PADDED_SIZE (1LL << 40)
+#define CPU_TABLE "flyrecord"
 #define RELEASE_BYTES (8 << 20)
 
 /* One CPU of one instance. */
@@ -31,6 +31,7 @@ struct tracefile {
 	size_t instance_count;
 	struct stream *heap; /* the stream with the earliest record comes first */
 	size_t stream_count;
+	int cpus;
 	size_t unreleased;
 	bool cut_off;
 	bool damaged;
@@ -67,30 +68,52 @@ static struct tracecmd_input *open_head(int fd)
 	return tracecmd_open_head(name, TRACECMD_FL_LOAD_NO_PLUGINS);
 }
 
-/*
- * libtracecmd refuses a file that is shorter than its header says. This makes a
- * nameless copy of the whole pages, followed by a hole, which reads as empty pages.
- */
-static int padded_copy(int fd, const char *path)
+/* Makes the table of each CPU's offset and size, see trace-cmd.dat(5), fit @size bytes. */
+static void shorten_cpus(u8 *bytes, size_t size, int cpus)
+{
+	u8 *at = memmem(bytes, size, CPU_TABLE, sizeof(CPU_TABLE));
+	u64 entry[2];
+	u32 page_size;
+
+	if (!at || size < PAGE_SIZE_AT + sizeof(page_size))
+		return;
+	memcpy(&page_size, bytes + PAGE_SIZE_AT, sizeof(page_size));
+	for (at += sizeof(CPU_TABLE); cpus-- > 0 && page_size && at + sizeof(entry) <= bytes + size;
+	     at += sizeof(entry)) {
+		u64 left;
+
+		memcpy(entry, at, sizeof(entry));
+		left = entry[0] < size ? size - entry[0] : 0;
+		if (entry[1] > left)
+			entry[1] = left - left % page_size;
+		memcpy(at, entry, sizeof(entry));
+	}
+}
+
+/* libtracecmd refuses a file that is shorter than its header says, so it gets a mended copy. */
+static int mended_copy(int fd, const char *path, int cpus)
 {
 	const char *directory = getenv("TMPDIR") ?: "/var/tmp";
 	off_t size = lseek(fd, 0, SEEK_END), done = 0;
+	void *bytes = MAP_FAILED;
 	char *name = NULL;
-	u32 page_size;
 	int copy;
 
-	if (pread(fd, &page_size, sizeof(page_size), PAGE_SIZE_AT) != sizeof(page_size) ||
-	    !page_size || asprintf(&name, "%s/ibtap.XXXXXX", directory) < 0)
+	if (asprintf(&name, "%s/ibtap.XXXXXX", directory) < 0)
 		return -1;
 	copy = mkstemp(name);
 	if (copy >= 0)
 		unlink(name);
 	free(name);
-	size -= size % page_size;
 	while (copy >= 0 && done < size && sendfile(copy, fd, &done, size - done) > 0)
 		continue;
-	if (copy >= 0 && done == size && !ftruncate(copy, PADDED_SIZE))
+	if (done == size)
+		bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, copy, 0);
+	if (bytes != MAP_FAILED) {
+		shorten_cpus(bytes, size, cpus);
+		munmap(bytes, size);
 		return copy;
+	}
 	warn("cannot copy what is left of %s to %s", path, directory);
 	if (copy >= 0)
 		close(copy);
@@ -151,6 +174,7 @@ static bool load(struct tracefile *file, int fd)
 	guard_leave();
 	if (!file->top)
 		return true;
+	file->cpus = tep_get_cpus(tracefile_tep(file));
 
 	guard_enter(file->path);
 	if (tracecmd_init_data(file->top) < 0) {
@@ -166,7 +190,7 @@ static bool load(struct tracefile *file, int fd)
 
 static void load_what_is_left(struct tracefile *file, int fd)
 {
-	int copy = load(file, fd) ? -1 : padded_copy(fd, file->path);
+	int copy = load(file, fd) ? -1 : mended_copy(fd, file->path, file->cpus);
 
 	if (copy < 0)
 		return;
