@@ -13,6 +13,7 @@ ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_optio
 	ibtap/process.c ibtap/process.h ibtap/sysfile.c ibtap/sysfile.h ibtap/units.c ibtap/units.h
 
 # Reading
+dist_man_MANS += man/ibtap-report.8 man/ibtap-export.8
 ibtap_ibtap_SOURCES += ibtap/schema.c ibtap/schema.h ibtap/ctf_metadata.c ibtap/ctf.h
 ibtap_ibtap_SOURCES += ibtap/guard.c ibtap/guard.h ibtap/tracefile.c ibtap/tracefile.h \
 	ibtap/input.c ibtap/input.h ibtap/jsonl.c ibtap/jsonl.h ibtap/report.c \

@@ -34,8 +34,11 @@ edit 'ibt_word mode' 'ibt_next mode' <good.dat >newer.dat
 has "an unknown type is shown in hex" <(ibtap report newer.dat) ' mode=00 '
 edit '"mark":"begin"' '"mark":"other"' <good.dat >other.dat
 edit 'ibtap {"mark":"begin"' 'other {"mark":"begin"' <good.dat >ring.dat
-check "without a beginning, the end gives the host and the clock" \
-	cmp <(ibtap report --format json ring.dat) "$src/testsuite/traces/format1.json"
+# Each marker measures the clocks' offset anew.
+to_the_second='.time_ns |= (. / 1e9 | floor)'
+check "without a beginning, the end gives the host and the clock" cmp \
+	<(ibtap report --format json ring.dat | jq "$to_the_second") \
+	<(jq "$to_the_second" "$src/testsuite/traces/format1.json")
 check "an unknown mark is passed over" cmp <(ibtap report other.dat) good.txt
 edit '"lost":0' '"lost":7' <good.dat | edit '"missed":0' '"missed":3' >lossy.dat
 fails "lost events are said" 0 '7 events were lost' report lossy.dat
