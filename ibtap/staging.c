@@ -76,8 +76,8 @@ void staging_begin(const char *path, const char *const *names, bool force)
 		target[end - 1] = '\0';
 	check_target();
 
-	atexit(discard);
-	at_quick_exit(discard);
+	if (atexit(discard) || at_quick_exit(discard))
+		errx(EXIT_FAILURE, "out of memory");
 	signal(SIGXFSZ, SIG_IGN);
 	for (size_t i = 0; i < sizeof(signals) / sizeof(signals[0]); i++)
 		if (signal(signals[i], on_signal) == SIG_IGN)

@@ -44,6 +44,7 @@ record() {
 		ibtap record -o /tmp/late.dat --payload 64 --probe "*.UD.post_send" \
 			--probe "*.UD.*_tx_wc" ipoib_ud -- \
 			sh -c "udpburst 198.51.100.2 5 10 && ping -c 1 -s 8 198.51.100.2"
+		ibtap record -o /tmp/bare.dat --probe "*.ipoib_send" ipoib_ud -- udpburst 198.51.100.2 1 10
 		traffic'
 	date +%s >ended
 	install -m 644 /tmp/*.dat .
@@ -51,6 +52,7 @@ record() {
 in_guest record >&2
 
 # The row's own build, with the row's libtracecmd.
+# shellcheck disable=SC2016 # for the root's shell
 lab exec bash -ec '
 	for name in all plain; do
 		ibtap report $name.dat >$name.txt
@@ -67,6 +69,7 @@ lab exec bash -ec '
 	ibtap export --format svg -o ladder.svg left.dat right.dat
 	head -c $(($(stat -c %s all.dat) - 10000)) all.dat >cut.dat
 	ibtap report cut.dat >cut.txt 2>cut.err || echo $? >cut.status
+	ibtap export --format pcap -o bare.pcap bare.dat 2>bare.err || echo $? >bare.status
 	chmod -R a+rX .' >&2
 
 for name in all plain; do
@@ -77,6 +80,7 @@ babeltrace2 --clock-seconds --no-delta ctf >ctf.txt
 check "babeltrace2 shows the JSON's events and values" \
 	python3 "$src/testsuite/compare-readers" babeltrace all.json ctf.txt
 same "jq reads an object for each line of text" "$(jq -c . all.json | wc -l)" "$(wc -l <all.txt)"
+# shellcheck disable=SC2016 # for jq
 check "JSON is on the wall clock" jq -es --argjson from "$(<started)" --argjson to "$(<ended)" \
 	'all(.time_ns / 1e9 | . >= $from and . <= $to + 1)' all.json
 same "a cut-off copy fails" "$(<cut.status) $(count 'cut off' cut.err)" "1 1"
@@ -125,4 +129,6 @@ same "and each ping and answer" "$(packets '\t100\t.*:icmp.*\t84\t')" "8 0 8 1"
 same "a large packet that was cut is dissected to its application" \
 	"$(packets '\t4\t.*:udp:syslog.*\t60028\thello x')" "1 0 1 1"
 same "so is one of the full MTU" "$(packets '\t4\t.*:udp:syslog.*\t65520\thello x')" "1 0 1 1"
+same "without --payload there is a message, and no file" \
+	"$(<bare.status) $(count 'no packet bytes.*--payload' bare.err) $(echo bare.p*)" "1 1 bare.p*"
 same "without ipoib_send, one other alias stands in" "$(tshark -r late.pcap -Y udp | wc -l)" 5
