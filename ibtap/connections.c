@@ -119,6 +119,17 @@ static bool may_be_peer(const struct end *end, const struct end *other)
 	return other->role == ROLE_ACTIVE && end->role == ROLE_PASSIVE;
 }
 
+/* A recent passive end with no peer, which answers the active end @id. */
+static struct end *find_answer(const struct ends *ends, s64 id)
+{
+	struct end *end = TAILQ_LAST(ends, ends);
+
+	for (size_t i = 0; end && i < MAX_LINGERING; i++, end = TAILQ_PREV(end, ends, queue))
+		if (end->remote_id == id && end->role == ROLE_PASSIVE && !end->peer)
+			return end;
+	return NULL;
+}
+
 static void join(const struct follower *follower, struct end *end)
 {
 	if (end->peer || end->remote_id == IBT_UNKNOWN)
@@ -192,14 +203,23 @@ static struct end *add_step(struct follower *follower, const struct input_event 
 static void note_reject_without_end(const struct follower *follower,
 				    const struct input_event *event)
 {
-	struct end *end = ends_with_id(follower, event_number(event, "remote_id"));
+	s64 id = event_number(event, "remote_id");
+	struct end *end = ends_with_id(follower, id);
 
-	if (end && !end->same_id && end->role == ROLE_ACTIVE && !end->rej_reason)
+	if (!end || end->same_id || end->role != ROLE_ACTIVE)
+		end = id > 0 ? find_answer(&follower->open, id) : NULL;
+	if (end && !end->rej_reason)
 		end->rej_reason = event_word(event, "rej_reason");
 }
 
 static void retire(struct follower *follower, struct end *end)
 {
+	/* By another host's clock, a request can be refused before it was sent. */
+	if (!end->peer && end->role == ROLE_ACTIVE && end->remote_id == IBT_UNKNOWN) {
+		end->peer = find_answer(&follower->lingering, end->local_id);
+		if (end->peer)
+			end->peer->peer = end;
+	}
 	if (end->peer ? end->peer->gone : !follower->several_files) {
 		finish(follower, end);
 	} else if (!end->peer) {

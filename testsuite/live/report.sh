@@ -68,7 +68,7 @@ lab exec bash -ec '
 	ibtap export --format pcap -o late.pcap late.dat
 	ibtap export --format svg -o ladder.svg left.dat right.dat
 	head -c $(($(stat -c %s all.dat) - 10000)) all.dat >cut.dat
-	ibtap report cut.dat >cut.txt 2>cut.err || echo $? >cut.status
+	TMPDIR=. ibtap report cut.dat >cut.txt 2>cut.err || echo $? >cut.status
 	ibtap export --format pcap -o bare.pcap bare.dat 2>bare.err || echo $? >bare.status
 	chmod -R a+rX .' >&2
 
