@@ -37,17 +37,17 @@ each_once 'ib_ipoib.*.*' 'ib_ipoib\.(UD|CM)\.[a-z_]+'
 each_once 'ib_cm.*.return' 'ib_cm\..*\.return'
 each_once 'ib_ipoib.*.*.return' 'ib_ipoib\.(UD|CM)\..*\.return'
 
-stap -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
+stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
 same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read(' | wc -l)" 1
 
 other='global length, mode
 	function hexdump(a, b) { return a + b }
 	probe timer.s(1) { name = "x"; length++; mode = hexdump(1, 2); println(name, length, mode) }'
 resolved() {
-	sed -n '/^# functions/,$p' | sed 's/__overload_[0-9]*//'
+	sed -n '/^# functions/,$p' | sed 's/__overload_[0-9]*//; /^Pass /d'
 }
 same "another script comes out as it does without the tapset, even with a hexdump of its own" \
-	"$(stap -p2 -e "$other" | tee other.txt | resolved)" "$(lab exec stap -w -p2 -e "$other" 2>/dev/null | resolved)"
+	"$(stap -v -p2 -e "$other" | tee other.txt | resolved)" "$(lab exec stap -v -w -p2 -e "$other" 2>/dev/null | resolved)"
 stap -p2 -e 'probe begin { println(ib_cm_state_num2str(1), _hexdump(0, 1)) }' >helpers.txt
 none "the helpers need no InfiniBand module" "$(grep -E 'dwarf_cast|module\("' helpers.txt)"
 

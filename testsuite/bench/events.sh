@@ -1,0 +1,72 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# Guest instructions for one event at ipoib_send. docs/performance.md has the method.
+. "$(dirname "$0")/../lib.sh"
+
+# -u, since stap would drop a probe that is empty.
+compile empty -u <<<'probe module("ib_ipoib").function("ipoib_send") { }'
+compile alias <<<'probe ib_ipoib.UD.ipoib_send { }'
+compile dprint -DSTP_NO_OVERLOAD <<<'probe begin { ib_dprint_on() } probe ib_ipoib.UD.ipoib_send { }'
+compile printf -DSTP_NO_OVERLOAD <<'END'
+@define byte(at) %( (kernel_char(@at) & 255) %)
+@define word(at) %( ntohs(kernel_short(@at) & 0xffff) %)
+probe module("ib_ipoib").function("ipoib_send") {
+	now = local_clock_us()
+	data = $skb->data
+	priv = @cast($dev + ((@cast_module_sizeof("ib_ipoib", "struct net_device") + 31) & ~31), "struct rdma_netdev", "ib_ipoib")->clnt_priv
+	printf("%d.%06d [%03d] %s/%d ib_ipoib.UD.ipoib_send: dev_name=%s mode=%s length=%d protocol=%s pkt_type=%s saddr=%s daddr=%s dqpn=%#x dgid=%x::%x:%x:%x:%x skb=%p\n",
+	       now / 1000000, now % 1000000, cpu(), execname(), tid(), kernel_string($dev->name),
+	       @cast(priv, "struct ipoib_dev_priv", "ib_ipoib")->flags & 512 ? "connected" : "datagram",
+	       $skb->len, @word(data) == 0x800 ? "IP" : "ARP", @byte(data - 16) == 255 ? "MULTICAST" : "UNICAST",
+	       ip_ntop(kernel_int(data + 16)), ip_ntop(kernel_int(data + 20)), $dqpn, @word(data - 16),
+	       @word(data - 8), @word(data - 6), @word(data - 4), @word(data - 2), $skb)
+}
+END
+
+# Instructions since boot, less idle time.
+busy() {
+	awk '/^now at/ { now = $3 } /\.(idle|iowait)_sleeptime/ { idle += $3 } END { printf "%.0f\n", now - idle }' /proc/timer_list
+}
+
+# measure NAME TRACER...: runs a burst of one packet and one of 20,012 under the tracer.
+measure() {
+	local name=$1 count before costs=()
+	shift
+	for count in 1 20012; do
+		before=$(busy)
+		"$@" bash -c "udpburst 198.51.100.2 $count 64 >/run/burst" >"/tmp/$name.out" 2>"$name.err"
+		costs+=("$(</run/burst)" $(($(busy) - before)))
+	done
+	echo "$name $((costs[2] - costs[0])) $((costs[3] - costs[1]))" >>costs.txt
+	head -n 2 "/tmp/$name.out" >"$name.txt"
+	rm -f /tmp/*.out /tmp/*.dat
+}
+
+with_bpftrace() {
+	printf '%q ' "$@" >/run/command
+	BPFTRACE_PERF_RB_PAGES=4096 bpftrace -c '/bin/bash /run/command' -e 'kprobe:ipoib_send {
+		$skb = (struct sk_buff *)arg1;
+		printf("%s %d %x %x %p %d\n", ((struct net_device *)arg0)->name, $skb->len, $skb->protocol, arg3, $skb, $skb->data_len) }'
+}
+
+guest() {
+	local record=(ibtap record --force -o /tmp/ibtap.dat ipoib_ud) one=(--probe '*.ipoib_send')
+	fabric up
+	measure untraced env
+	measure again env
+	for name in empty alias dprint printf; do
+		measure $name with-module $name/*.ko
+	done
+	echo 'p:six ipoib_send name=+0($arg1):string len=+112($arg2):u32 protocol=+176($arg2):u16 dqpn=$arg4:x32 skb=$arg2 data_len=+116($arg2):u32' \
+		>/sys/kernel/tracing/kprobe_events
+	measure kprobe trace-cmd record --file-version 6 -q -o /tmp/kprobe.dat -e kprobes:six
+	echo >/sys/kernel/tracing/kprobe_events
+	measure record "${record[@]}" "${one[@]}" --
+	measure filtered "${record[@]}" "${one[@]}" --dev ib1 --
+	measure set "${record[@]}" --
+	measure bpftrace with_bpftrace
+}
+in_guest --icount --timeout 1800 guest >&2
+
+awk 'NR == 1 { burst = $2; run = $3; printf "%-10s %12s %12s\n", "", "in the burst", "whole run"; next }
+     { printf "%-10s %12.0f %12.0f\n", $1, ($2 - burst) / 20011, ($3 - run) / 20011 }' costs.txt
+tail -n 1 record.err set.err
