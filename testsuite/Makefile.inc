@@ -2,8 +2,18 @@
 
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/host testsuite/buildok testsuite/live
-EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace \
-	testsuite/bench/report
+EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace
+EXTRA_DIST += testsuite/chains.awk testsuite/cppcheck-kernel.h testsuite/bench
+
+# The figures of docs/performance.md. BENCH=NAME picks one of testsuite/bench/NAME.sh.
+BENCH = *
+.PHONY: bench
+bench:
+	$(srcdir)/testsuite/lab/lab setup
+	for script in $(abs_srcdir)/testsuite/bench/$(BENCH).sh; do \
+		out=$(abs_srcdir)/_lab/bench/$$(basename $$script .sh) && rm -rf $$out && \
+		$(MKDIR_P) $$out && (cd $$out && bash $$script) || exit; \
+	done
 
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime

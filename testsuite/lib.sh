@@ -5,7 +5,7 @@ set -euo pipefail
 
 src=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # shellcheck disable=SC2034 # for the tests
-host_build=$src/_lab/host
+host_build=$src/_lab/host modules=/nonexistent
 
 lab() {
 	"$src/testsuite/lab/lab" --no-build --out . "$@"
@@ -50,7 +50,6 @@ compile() {
 	mkdir "$name"
 	cat >"$name.stp"
 	# The module keeps the name that it has in stap's cache.
-	# shellcheck disable=SC2016 # for the root's shell
 	lab exec bash -c 'module=$(ofed-stap -W -p4 "${@:2}" "$1.stp") && cp "$module" "$1"' - "$name" "$@"
 }
 
@@ -59,7 +58,6 @@ compile() {
 in_guest() {
 	{
 		declare -f
-		# shellcheck disable=SC2016 # for the guest's shell
 		echo 'set -euo pipefail; modules=/usr/local/lib/ibtap/$(uname -r)'
 		echo "${!#}"
 	} >guest.bash

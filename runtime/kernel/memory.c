@@ -112,8 +112,9 @@ static bool ibt_is_memory(unsigned long address)
 }
 
 /* Copies from an address that a script chose. Returns how much was readable. */
-static size_t ibt_copy_memory(void *to, unsigned long from, size_t size)
+static size_t ibt_copy_memory(void *buffer, unsigned long from, size_t size)
 {
+	u8 *to = buffer;
 	size_t done = 0;
 
 	while (done < size) {

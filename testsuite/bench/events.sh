@@ -28,12 +28,13 @@ busy() {
 }
 
 # measure NAME TRACER...: runs a burst of one packet and one of 20,012 under the tracer.
+# As a real-time task the sender runs until it blocks, so the driver's batches stay the same.
 measure() {
 	local name=$1 count before costs=()
 	shift
 	for count in 1 20012; do
 		before=$(busy)
-		"$@" bash -c "udpburst 198.51.100.2 $count 64 >/run/burst" >"/tmp/$name.out" 2>"$name.err"
+		"$@" bash -c "chrt -f 1 udpburst 198.51.100.2 $count 64 >/run/burst" >"/tmp/$name.out" 2>"$name.err"
 		costs+=("$(</run/burst)" $(($(busy) - before)))
 	done
 	echo "$name $((costs[2] - costs[0])) $((costs[3] - costs[1]))" >>costs.txt
@@ -51,6 +52,7 @@ with_bpftrace() {
 guest() {
 	local record=(ibtap record --force -o /tmp/ibtap.dat ipoib_ud) one=(--probe '*.ipoib_send')
 	fabric up
+	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 	measure untraced env
 	measure again env
 	for name in empty alias dprint printf; do

@@ -1,5 +1,4 @@
 # shellcheck shell=bash source=testsuite/lib.sh
-# shellcheck disable=SC2016 # the root's shell expands these
 # What stap makes of the tapset. live/aliases.sh compiles and runs every variable.
 . "$(dirname "$0")/../lib.sh"
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Boots a row's kernel in QEMU and judges the run. Sourced by lab.
 
 readonly GUEST_FAILED=125

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Makes a row's Debian root and initramfs in the cache. Sourced by lab.
 
 make_root() {
@@ -9,7 +9,6 @@ make_root() {
 	mkdir -p "$root"
 	# A tar stream leaves the files ours, whichever mode mmdebstrap picks.
 	# The hook travels as text, since its user may have no access to our files.
-	# shellcheck disable=SC2016 # the hook's shell expands $1
 	ADD_KERNEL=$(<"$lab/add-kernel") mmdebstrap --variant=apt --include="$packages" \
 		--aptopt='Acquire::Retries "3"' \
 		--dpkgopt='path-exclude=/usr/share/doc/*' \

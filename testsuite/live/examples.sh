@@ -3,7 +3,6 @@
 . "$(dirname "$0")/../lib.sh"
 
 names=(overview cm_states cm_setup_time cm_rejects dprint ipoib_talkers ipoib_dump)
-# shellcheck disable=SC2016 # for the root's shell
 check "each example resolves alone, with no warning" \
 	lab exec bash -c 'for e in /src/examples/*.stp; do ofed-stap -W -p2 "$e" >/dev/null || exit; done'
 for name in "${names[@]}"; do cat "$src/examples/$name.stp"; done | compile examples

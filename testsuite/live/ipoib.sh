@@ -5,7 +5,6 @@
 # "CONVERTER C-NAME VALUE" for each enumerator in this kernel's debug info.
 awk '$1 == "enum" && $4 != "-" { sub(":", " ", $4); print $2, $3, $4 }' "$src/runtime/enums.def" >enums.txt
 echo "flags IB_SEND_ ib_core ib_send_flags" >>enums.txt
-# shellcheck disable=SC2016 # for the root's shell
 lab exec bash -c 'while read -r converter prefix module type; do
 	pahole -C "$type" "$(find /usr/lib/debug/lib/modules -name "$module.ko")" |
 		awk -v c="$converter" -v p="$prefix" "\$2 == \"=\" { print c, \$1, substr(\$1, length(p) + 1), \$3 + 0 }"

@@ -14,8 +14,10 @@ int main(int argc, char **argv)
 		struct tep_event *event;
 		size_t size;
 
-		if (!file)
-			err(1, "%s", argv[i]);
+		if (!file) {
+			warn("%s", argv[i]);
+			return 1;
+		}
 		size = fread(text, 1, sizeof(text), file);
 		fclose(file);
 		if (!tep_parse_event(first, text, size, "ofed") &&

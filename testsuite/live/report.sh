@@ -52,7 +52,6 @@ record() {
 in_guest record >&2
 
 # The row's own build, with the row's libtracecmd.
-# shellcheck disable=SC2016 # for the root's shell
 lab exec bash -ec '
 	for name in all plain; do
 		ibtap report $name.dat >$name.txt
@@ -80,7 +79,6 @@ babeltrace2 --clock-seconds --no-delta ctf >ctf.txt
 check "babeltrace2 shows the JSON's events and values" \
 	python3 "$src/testsuite/compare-readers" babeltrace all.json ctf.txt
 same "jq reads an object for each line of text" "$(jq -c . all.json | wc -l)" "$(wc -l <all.txt)"
-# shellcheck disable=SC2016 # for jq
 check "JSON is on the wall clock" jq -es --argjson from "$(<started)" --argjson to "$(<ended)" \
 	'all(.time_ns / 1e9 | . >= $from and . <= $to + 1)' all.json
 same "a cut-off copy fails" "$(<cut.status) $(count 'cut off' cut.err)" "1 1"
