@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # Guest instructions for one event at ipoib_send. docs/performance.md has the method.
 . "$(dirname "$0")/../lib.sh"
+. "$src/testsuite/bench/measure.bash"
 
 # -u, since stap would drop a probe that is empty.
 compile empty -u <<<'probe module("ib_ipoib").function("ipoib_send") { }'
@@ -22,26 +23,6 @@ probe module("ib_ipoib").function("ipoib_send") {
 }
 END
 
-# Instructions since boot, less idle time.
-busy() {
-	awk '/^now at/ { now = $3 } /\.(idle|iowait)_sleeptime/ { idle += $3 } END { printf "%.0f\n", now - idle }' /proc/timer_list
-}
-
-# measure NAME TRACER...: runs a burst of one packet and one of 20,012 under the tracer.
-# As a real-time task the sender runs until it blocks, so the driver's batches stay the same.
-measure() {
-	local name=$1 count before costs=()
-	shift
-	for count in 1 20012; do
-		before=$(busy)
-		"$@" bash -c "chrt -f 1 udpburst 198.51.100.2 $count 64 >/run/burst" >"/tmp/$name.out" 2>"$name.err"
-		costs+=("$(</run/burst)" $(($(busy) - before)))
-	done
-	echo "$name $((costs[2] - costs[0])) $((costs[3] - costs[1]))" >>costs.txt
-	head -n 2 "/tmp/$name.out" >"$name.txt"
-	rm -f /tmp/*.out /tmp/*.dat
-}
-
 with_bpftrace() {
 	printf '%q ' "$@" >/run/command
 	BPFTRACE_PERF_RB_PAGES=4096 bpftrace -c '/bin/bash /run/command' -e 'kprobe:ipoib_send {
@@ -52,9 +33,7 @@ with_bpftrace() {
 guest() {
 	local record=(ibtap record --force -o /tmp/ibtap.dat ipoib_ud) one=(--probe '*.ipoib_send')
 	fabric up
-	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 	measure untraced env
-	measure again env
 	for name in empty alias dprint printf; do
 		measure $name with-module $name/*.ko
 	done
@@ -69,6 +48,5 @@ guest() {
 }
 in_guest --icount --timeout 1800 guest >&2
 
-awk 'NR == 1 { burst = $2; run = $3; printf "%-10s %12s %12s\n", "", "in the burst", "whole run"; next }
-     { printf "%-10s %12.0f %12.0f\n", $1, ($2 - burst) / 20011, ($3 - run) / 20011 }' costs.txt
+print_costs
 tail -n 1 record.err set.err

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# What a tracer costs for each packet, in a guest whose clock counts instructions.
+
+# Instructions since boot, less idle time.
+busy() {
+	awk '/^now at/ { now = $3 } /\.(idle|iowait)_sleeptime/ { idle += $3 } END { printf "%.0f\n", now - idle }' /proc/timer_list
+}
+
+# burst COUNT TRACER...: prints the instructions during the burst, and in the tracer's whole run.
+# As a real-time task the sender runs until it blocks, so the driver's batches do not
+# change with the tracer. The ping waits for what is still queued.
+burst() {
+	local before
+	before=$(busy)
+	"${@:2}" bash -c "chrt -f 1 udpburst 198.51.100.2 $1 64 >/run/burst; ping -qc1 198.51.100.2 >/dev/null" >/tmp/out
+	echo "$(</run/burst) $(($(busy) - before))"
+	rm -f /tmp/out /tmp/*.dat
+}
+
+# measure NAME TRACER...: a long burst less a short one, traced less untraced.
+measure() {
+	local name=$1
+	shift
+	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+	# The first run fills the page cache.
+	burst 1 "$@" >/dev/null 2>&1
+	echo "$name $(burst 1 env) $(burst 20012 env) $(burst 1 "$@" 2>/dev/null) $(burst 20012 "$@" 2>"$name.err")" >>costs.txt
+}
+
+print_costs() {
+	awk 'BEGIN { printf "%-12s %12s %12s\n", "", "in the burst", "whole run" }
+	     { printf "%-12s %12.0f %12.0f\n", $1, ($8 - $6 - $4 + $2) / 20011, ($9 - $7 - $5 + $3) / 20011 }' costs.txt
+}
