@@ -61,7 +61,6 @@ struct ibt_class {
 	size_t size;
 	u16 device; /* the offset of dev_name or ibdev, or 0 */
 	u16 payload; /* the offset of payload, or 0 */
-	bool on_interface; /* its first argument is a struct net_device */
 };
 
 #define for_each_field(field, class) \

@@ -120,8 +120,7 @@ function events_c(    c, e, name) {
 	for (c = 1; c <= classes; c++) {
 		name = class_names[c]
 		print "\t{ ibt_fields_of_" name ", " class_fields[name] ", sizeof(struct ibt_" name "_record),"
-		print "\t  " (name in device ? device[name] : 0) ", " (name in payload ? payload[name] : 0) ", " \
-			(class_args[name] ~ /^dev(,|$)/ ? "true" : "false") " },"
+		print "\t  " (name in device ? device[name] : 0) ", " (name in payload ? payload[name] : 0) " },"
 	}
 	print "};\n\nIBT_DATA const struct ibt_event ibt_events[IBT_EVENT_COUNT] = {"
 	for (e = 1; e <= events; e++)

@@ -20,6 +20,11 @@ function variables(name,    i, f, group, field, type, index_, handle) {
 	}
 }
 
+# A question to the runtime about this event, without the cost of a script function.
+function ask(macro) {
+	return "@const(\"" macro "(IBT_EVENT_\" @event_id \")\")"
+}
+
 # SystemTap drops the assignments that a script does not use, and the reads behind them.
 function classes_stpm(    c, i, n, name, list, parameters) {
 	id = "@const(\"IBT_EVENT_\" @event_id)"
@@ -36,7 +41,10 @@ function classes_stpm(    c, i, n, name, list, parameters) {
 		print "\tname = _ib_alias(" id ");"
 		variables(name)
 		print "\targstr = _ib_argstr(_ib_read(" id ", -1" args "));"
-		print "\tif (@const(\"ibt_is_wanted(IBT_EVENT_\" @event_id \")\"))"
+		printf "\tif (%s", ask("ibt_is_wanted")
+		if (list[1] == "dev")
+			printf " &&\n\t    (%s || _ib_wants_interface(%s, @dev))", ask("!ibt_is_filtered"), id
+		print ")"
 		print "\t\t_ib_emit(" id args ");\n%)"
 	}
 }

@@ -5,7 +5,8 @@ static bool ibt_dprint;
 
 #ifndef IBTAP_SET
 #define ibt_has_listeners(event) false
-#define ibt_interface_is_wanted(event, dev) false
+#define ibt_only_some_devices(event) false
+#define ibt_interface_is_wanted(event, dev) true
 #define ibt_is_printed(event) true
 #define ibt_publish(event, cpu, regs) ((void)0)
 #define ibt_set_start() ((void)0)
@@ -13,6 +14,7 @@ static bool ibt_dprint;
 
 /* All that an alias costs when nobody wants it. */
 #define ibt_is_wanted(event) (READ_ONCE(ibt_dprint) || ibt_has_listeners(event))
+#define ibt_is_filtered(event) (ibt_only_some_devices(event) && !READ_ONCE(ibt_dprint))
 
 static void ibt_print(unsigned int event, struct ibt_cpu *cpu)
 {
@@ -27,7 +29,8 @@ static void ibt_print(unsigned int event, struct ibt_cpu *cpu)
 	_stp_print(cpu->line);
 }
 
-static noinline void ibt_deliver(const struct ibt_site *site, unsigned int event, const s64 *args)
+static __maybe_unused void ibt_emit(const struct ibt_site *site, unsigned int event,
+				    const s64 *args)
 {
 	struct ibt_cpu *cpu = ibt_this_cpu();
 	bool print = READ_ONCE(ibt_dprint) && ibt_is_printed(event) &&
@@ -40,14 +43,6 @@ static noinline void ibt_deliver(const struct ibt_site *site, unsigned int event
 		ibt_publish(event, cpu, site->regs);
 	if (print)
 		ibt_print(event, cpu);
-}
-
-static __always_inline void ibt_emit(const struct ibt_site *site, unsigned int event,
-				     const s64 *args)
-{
-	if (!ibt_events[event].class->on_interface || READ_ONCE(ibt_dprint) ||
-	    ibt_interface_is_wanted(event, args[0]))
-		ibt_deliver(site, event, args);
 }
 
 static __maybe_unused const struct ibt_field *ibt_field_of(unsigned int event, unsigned int index)

@@ -38,6 +38,8 @@ struct ibt_description {
 };
 
 static struct hlist_head ibt_listeners[IBT_EVENT_COUNT];
+/* How many listeners of each event want all devices. */
+static unsigned int ibt_unfiltered[IBT_EVENT_COUNT];
 static struct trace_event_call *ibt_calls[IBT_EVENT_COUNT];
 static struct ibt_description ibt_descriptions[IBT_CLASS_COUNT];
 
@@ -49,6 +51,8 @@ static __always_inline bool ibt_has_listeners(unsigned int event)
 {
 	return !hlist_empty(&ibt_listeners[event]);
 }
+
+#define ibt_only_some_devices(event) (!READ_ONCE(ibt_unfiltered[event]))
 
 static __always_inline bool ibt_wants_device(const struct ibt_options *options, const char *name)
 {
@@ -162,6 +166,7 @@ static int ibt_add_listener(unsigned int event, struct trace_event_file *file)
 	}
 	listener->file = file;
 	ibt_options_of_caller(&listener->options);
+	ibt_unfiltered[event] += !listener->options.device_count;
 	hlist_add_head_rcu(&listener->node, &ibt_listeners[event]);
 	ibt_arm(event);
 	return 0;
@@ -175,6 +180,7 @@ static void ibt_remove_listener(unsigned int event, const struct trace_event_fil
 		if (listener->file != file)
 			continue;
 		hlist_del_rcu(&listener->node);
+		ibt_unfiltered[event] -= !listener->options.device_count;
 		kfree_rcu(listener, rcu);
 		ibt_arm(event);
 		module_put(THIS_MODULE);

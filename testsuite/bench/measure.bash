@@ -24,10 +24,16 @@ measure() {
 	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 	# The first run fills the page cache.
 	burst 1 "$@" >/dev/null 2>&1
-	echo "$name $(burst 1 env) $(burst 20012 env) $(burst 1 "$@" 2>/dev/null) $(burst 20012 "$@" 2>"$name.err")" >>costs.txt
+	for _ in 1 2 3; do
+		echo "$name $(burst 1 env) $(burst 20012 env) $(burst 1 "$@" 2>/dev/null) $(burst 20012 "$@" 2>"$name.err")"
+	done >>costs.txt
 }
 
+# The median of the three.
 print_costs() {
-	awk 'BEGIN { printf "%-12s %12s %12s\n", "", "in the burst", "whole run" }
-	     { printf "%-12s %12.0f %12.0f\n", $1, ($8 - $6 - $4 + $2) / 20011, ($9 - $7 - $5 + $3) / 20011 }' costs.txt
+	awk 'function median(a, b, c) { return (a - b) * (a - c) <= 0 ? a : (b - a) * (b - c) <= 0 ? b : c }
+	     BEGIN { printf "%-12s %12s %12s\n", "", "in the burst", "whole run" }
+	     { burst[NR % 3] = ($8 - $6 - $4 + $2) / 20011; run[NR % 3] = ($9 - $7 - $5 + $3) / 20011 }
+	     NR % 3 == 0 { printf "%-12s %12.0f %12.0f\n", $1, median(burst[0], burst[1], burst[2]), median(run[0], run[1], run[2]) }
+	' costs.txt
 }

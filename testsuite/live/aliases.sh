@@ -65,7 +65,7 @@ interfaces() {
 	echo 0x8001 >/sys/class/net/ib0/create_child
 	echo 0x8001 >/sys/class/net/ib0/delete_child
 	fabric mode connected
-	fabric fault fail-send 12 && ping -c 1 198.51.100.2
+	fabric fault fail-send 12 && ! ping -c 1 198.51.100.2
 	fabric sm stop && fabric sm start
 	# An idle receive connection is closed after a quarter of an hour.
 	sleep 1000
