@@ -7,17 +7,18 @@ in_srcdir = $(addprefix $(srcdir)/,$(1))
 generate = $(AWK) -v what=$(@F) $(2) -f $(srcdir)/scripts/parse.awk -f $(srcdir)/scripts/gen-$(1).awk \
 	$(call in_srcdir,$(definitions) $(tapset_sources) $(set_sources))
 
-core_headers = runtime/base.h runtime/text.h runtime/enum.h runtime/field.h runtime/format.h \
-	runtime/dump.h runtime/tracker.h
+core_headers = runtime/base.h runtime/text.h runtime/enum.h runtime/mad.h runtime/mad_tables.h \
+	runtime/field.h runtime/format.h runtime/dump.h runtime/tracker.h
 core_sources = runtime/text.c runtime/enum.c runtime/field.c runtime/format.c runtime/dump.c \
-	runtime/tracker.c
+	runtime/tracker.c runtime/mad_tables.c runtime/mad.c runtime/mad_keys.c runtime/mad_text.c
 generated_headers = runtime/enums.h runtime/events.h
 generated_sources = runtime/enums.c runtime/events.c
 generated_for_kernel = runtime/members.h runtime/capture.c
 
 kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu.c \
 	runtime/kernel/read_verbs.c runtime/kernel/read_cm.c runtime/kernel/state.c \
-	runtime/kernel/read_ipoib.c runtime/kernel/read_packet.c
+	runtime/kernel/read_ipoib.c runtime/kernel/read_packet.c runtime/kernel/notes.c \
+	runtime/kernel/watch_mad.c runtime/kernel/read_mad.c
 kernel_set = runtime/kernel/publish.c runtime/kernel/set.c
 kernel_emit = runtime/kernel/emit.c
 

@@ -26,9 +26,13 @@ static const char *ibt_skip_blanks(const char *string)
 /* Returns what follows @word at the start of @string, or NULL. */
 static const char *ibt_after_word(const char *string, const char *word)
 {
-	for (; *word; string++, word++)
+	for (; *word; string++, word++) {
 		if (ibt_upper(*string) != ibt_upper(*word))
 			return NULL;
+		/* GetResp is GET_RESP in C. */
+		if (string[1] == '_' && *word >= 'a' && word[1] >= 'A' && word[1] <= 'Z')
+			string++;
+	}
 	return string;
 }
 

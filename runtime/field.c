@@ -42,6 +42,8 @@ bool ibt_field_known(const struct ibt_field *field, const void *record)
 	switch (field->type) {
 	case IBT_TYPE_errno:
 	case IBT_TYPE_retval:
+	case IBT_TYPE_data:
+	case IBT_TYPE_mad:
 		return true;
 	case IBT_TYPE_name:
 		return *at;
@@ -89,7 +91,13 @@ void ibt_put_field(struct ibt_text *text, const struct ibt_field *field, const v
 		else
 			ibt_put_ipv6(text, ip->v6);
 		break;
+	case IBT_TYPE_data:
+		while (count > 1 && !bytes[count - 1])
+			count--;
+		ibt_put_bytes(text, bytes, count, 0);
+		break;
 	case IBT_TYPE_bytes:
+	case IBT_TYPE_mad:
 		ibt_put_bytes(text, bytes, count, 0);
 		break;
 	default:
@@ -97,11 +105,36 @@ void ibt_put_field(struct ibt_text *text, const struct ibt_field *field, const v
 	}
 }
 
+bool ibt_record_mad(struct ibt_mad *mad, const struct ibt_class *class, const void *record)
+{
+	const struct ibt_field *field, *bytes = NULL;
+	s64 length = 0, has_keys = 0;
+
+	/* By name, since a recording's classes are its own. */
+	for_each_field(field, class) {
+		if (field->type == IBT_TYPE_mad && field->size >= IBT_MAD_SIZE)
+			bytes = field;
+		else if (!strcmp(field->name, "mad_length"))
+			length = ibt_field_number(field, record);
+		else if (!strcmp(field->name, "has_keys"))
+			has_keys = ibt_field_number(field, record);
+	}
+	if (bytes)
+		ibt_mad_open(mad, (const u8 *)record + bytes->offset, length, has_keys == 1);
+	return bytes;
+}
+
 void ibt_put_fields(struct ibt_text *text, const struct ibt_class *class, const void *record)
 {
 	const struct ibt_field *field;
+	bool has_mad = false;
+	struct ibt_mad mad;
 
 	for_each_field(field, class) {
+		if (field->type == IBT_TYPE_mad) {
+			has_mad = true;
+			continue;
+		}
 		/* Bytes that nobody asked for are absent, not unknown. */
 		if (field->type == IBT_TYPE_bytes && !ibt_field_known(field, record))
 			continue;
@@ -111,6 +144,8 @@ void ibt_put_fields(struct ibt_text *text, const struct ibt_class *class, const 
 		ibt_put_char(text, '=');
 		ibt_put_field(text, field, record);
 	}
+	if (has_mad && ibt_record_mad(&mad, class, record))
+		ibt_put_mad(text, &mad);
 }
 
 void ibt_put_line(struct ibt_text *text, const struct ibt_stamp *stamp,

@@ -3,7 +3,7 @@
 #ifndef IBT_FIELD_H
 #define IBT_FIELD_H
 
-#include "enum.h"
+#include "mad.h"
 
 /* A number holds IBT_UNKNOWN, and any other value zeros, when it could not be read. */
 enum ibt_type {
@@ -20,6 +20,8 @@ enum ibt_type {
 	IBT_TYPE_gid, /* u8[16] */
 	IBT_TYPE_ip, /* struct ibt_ip */
 	IBT_TYPE_bytes, /* u32: length << 16 | offset in the record, as ftrace's __data_loc */
+	IBT_TYPE_data, /* u8[], shown in hex less the zeros at its end */
+	IBT_TYPE_mad, /* u8[IBT_MAD_SIZE], in a class that also has mad_length and has_keys */
 	IBT_TYPE_COUNT
 };
 
@@ -60,6 +62,7 @@ struct ibt_class {
 	size_t size;
 	u16 device; /* the offset of dev_name or ibdev, or 0 */
 	u16 payload; /* the offset of payload, or 0 */
+	u16 mad; /* the offset of the group mad, or 0 */
 	bool on_interface; /* its first argument is a struct net_device */
 };
 
@@ -83,6 +86,8 @@ struct ibt_stamp {
 IBT_API bool ibt_field_known(const struct ibt_field *field, const void *record);
 IBT_API s64 ibt_field_number(const struct ibt_field *field, const void *record);
 IBT_API const u8 *ibt_field_bytes(const struct ibt_field *field, const void *record, size_t *count);
+/* Opens the record's MAD. False if its class has none. */
+IBT_API bool ibt_record_mad(struct ibt_mad *mad, const struct ibt_class *class, const void *record);
 /* Puts "?" for a value that is not known. */
 IBT_API void ibt_put_field(struct ibt_text *text, const struct ibt_field *field,
 			   const void *record);

@@ -17,6 +17,8 @@ const struct ibt_declaration *ibt_declaration_of(enum ibt_type type)
 		[IBT_TYPE_gid] = { "ibt_gid", "%pI6c", false, true },
 		[IBT_TYPE_ip] = { "ibt_ip", "%pISc", false, true },
 		[IBT_TYPE_bytes] = { "__data_loc u8[]", NULL, false, false },
+		[IBT_TYPE_data] = { "ibt_data", NULL, false, true },
+		[IBT_TYPE_mad] = { "ibt_mad", NULL, false, true },
 	};
 
 	return &declarations[type];

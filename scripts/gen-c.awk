@@ -104,6 +104,8 @@ function field_table(name,    i, f, group, record, member, detail) {
 				device[name] = "offsetof(" record ", " member ")"
 			if (member ~ /\.payload$/)
 				payload[name] = "offsetof(" record ", " member ")"
+			if (member == "mad.mad")
+				mad[name] = "offsetof(" record ", mad)"
 			detail = field_type[group, f] ~ /enum|word/ ? "&ibt_enums[IBT_ENUM_" field_detail[group, f] "]" : "NULL"
 			print "\t{ \"" field_name[group, f] "\", IBT_TYPE_" field_type[group, f] ", offsetof(" record ", " member "),"
 			print "\t  sizeof(((" record " *)0)->" member "), " detail " },"
@@ -121,6 +123,7 @@ function events_c(    c, e, name) {
 		name = class_names[c]
 		print "\t{ ibt_fields_of_" name ", " class_fields[name] ", sizeof(struct ibt_" name "_record),"
 		print "\t  " (name in device ? device[name] : 0) ", " (name in payload ? payload[name] : 0) ", " \
+			(name in mad ? mad[name] : 0) ", " \
 			(class_args[name] ~ /^dev(,|$)/ ? "true" : "false") " },"
 	}
 	print "};\n\nIBT_DATA const struct ibt_event ibt_events[IBT_EVENT_COUNT] = {"

@@ -1,12 +1,13 @@
 # The tapset, its man pages, ofed-stap, and the probe sets' modules.
 
-sets = cm ipoib_ud ipoib_cm
-set_sources = tapset/sets/cm.stp tapset/sets/ipoib_ud.stp tapset/sets/ipoib_cm.stp
+sets = cm ipoib_ud ipoib_cm mad
+set_sources = tapset/sets/cm.stp tapset/sets/ipoib_ud.stp tapset/sets/ipoib_cm.stp \
+	tapset/sets/mad.stp
 tapset_sources = tapset/ofed.stpm tapset/ofed_session.stp tapset/ofed_helpers.stp \
 	tapset/ofed_cm.stp tapset/ofed_cm_handlers.stp tapset/ofed_cm_state.stp \
 	tapset/ofed_ipoib_ud.stp tapset/ofed_ipoib_link.stp tapset/ofed_ipoib_paths.stp \
-	tapset/ofed_ipoib_cm.stp
-bridges = tapset/ofed_bridge.stp
+	tapset/ofed_ipoib_cm.stp tapset/ofed_mad.stp tapset/ofed_mad_fields.stp
+bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp
 
 # stage/ is laid out as the installed tapset is. stap reads linux/ for kernel modules only.
 tapsetrootdir = $(datadir)/systemtap/tapset

@@ -2,7 +2,7 @@
 /* What each CPU keeps during a probe hit. SystemTap never nests handlers on one CPU. */
 #include <linux/slab.h>
 
-#define IBT_LINE_SIZE 2048
+#define IBT_LINE_SIZE 2304
 #define IBT_HIT_PROBES 16
 
 /*
@@ -31,6 +31,8 @@ struct ibt_cpu {
 	const atomic_t *in_handler;
 
 	struct ibt_bytes payload;
+	u8 mad[IBT_MAD_SIZE]; /* the record's, with its keys */
+	u8 scratch[IBT_MAD_SIZE];
 	union ibt_record record;
 	char line[IBT_LINE_SIZE];
 };
@@ -47,6 +49,7 @@ static __maybe_unused bool ibt_cpus_start(void)
 {
 	int cpu;
 
+	BUILD_BUG_ON(sizeof(struct ibt_cpu) > 4096);
 	for_each_possible_cpu(cpu) {
 		ibt_cpus[cpu] = kzalloc_node(sizeof(struct ibt_cpu), GFP_ATOMIC | __GFP_NOWARN,
 					     cpu_to_node(cpu));

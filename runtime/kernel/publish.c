@@ -13,6 +13,7 @@
 /* What one run asks for. Whoever enables an event without asking gets zeros. */
 struct ibt_options {
 	unsigned int payload;
+	bool keys;
 	unsigned int device_count;
 	char devices[IBT_MAX_DEVICES][IBT_DEVICE_NAME_SIZE];
 };
@@ -109,6 +110,8 @@ static void ibt_to_ftrace(const struct ibt_listener *listener, const struct ibt_
 	if (!entry)
 		return;
 	ibt_fill_entry(entry, class, cpu, payload);
+	if (class->mad && listener->options.keys)
+		ibt_fill_mad(entry + class->mad, cpu->mad, true);
 	trace_event_buffer_commit(&buffer);
 }
 

@@ -89,6 +89,10 @@ static void ibt_arm(unsigned int event)
 	systemtap_module_refresh(NULL);
 	if (event == IBT_EVENT_ib_cm_state_change && ibt_quiet && !ibt_has_listeners(event))
 		ibt_forget_states();
+	if (ibt_quiet && !ibt_has_listeners(IBT_EVENT_ib_mad_send) &&
+	    !ibt_has_listeners(IBT_EVENT_ib_mad_retry) &&
+	    !ibt_has_listeners(IBT_EVENT_ib_mad_timeout))
+		ibt_forget_notes();
 }
 
 /* From a begin probe, which runs before the points are attached. */
@@ -145,6 +149,8 @@ static int ibt_parse_option(struct ibt_options *options, const char *word)
 		return kstrtouint(word + strlen("payload="), 10, &options->payload) ?:
 			       options->payload > IBT_MAX_PAYLOAD		    ? -ERANGE :
 										      0;
+	if (str_has_prefix(word, "keys="))
+		return kstrtobool(word + strlen("keys="), &options->keys);
 	if (!str_has_prefix(word, "dev="))
 		return *word ? -EINVAL : 0;
 	if (options->device_count == IBT_MAX_DEVICES)
@@ -172,4 +178,4 @@ static int ibt_set_options(const char *value, const struct kernel_param *paramet
 
 static const struct kernel_param_ops ibt_options_ops = { .set = ibt_set_options };
 module_param_cb(options, &ibt_options_ops, NULL, 0200);
-MODULE_PARM_DESC(options, "for the events that the writer enables next: payload=BYTES dev=NAME...");
+MODULE_PARM_DESC(options, "for the events that the writer enables next: payload=BYTES keys=1 dev=NAME...");
