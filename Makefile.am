@@ -14,4 +14,4 @@ include testsuite/Makefile.inc
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/cm_states.stp examples/cm_setup_time.stp examples/cm_rejects.stp \
-	examples/dprint.stp examples/ipoib_talkers.stp examples/ipoib_dump.stp
+	examples/dprint.stp examples/ipoib_talkers.stp examples/ipoib_dump.stp examples/port_errors.stp

@@ -1,7 +1,7 @@
 # Unit tests, for "make check". testsuite/run runs these and all the others.
 
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
-	testsuite/host testsuite/buildok testsuite/live
+	testsuite/fuzz testsuite/host testsuite/buildok testsuite/live
 
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime
