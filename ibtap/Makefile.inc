@@ -6,7 +6,18 @@ ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS)
 ibtap_ibtap_SOURCES = ibtap/main.c ibtap/commands.def ibtap/cli.c ibtap/cli.h
 
 # Recording
+ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_options.c \
+	ibtap/run.c ibtap/run.h ibtap/session.c ibtap/session.h ibtap/module.c ibtap/module.h \
+	ibtap/instance.c ibtap/instance.h ibtap/live.c ibtap/live.h ibtap/spool.c ibtap/spool.h \
+	ibtap/restore.c ibtap/restore.h ibtap/sets.c ibtap/sets.h ibtap/devices.c ibtap/devices.h \
+	ibtap/process.c ibtap/process.h ibtap/sysfile.c ibtap/sysfile.h ibtap/units.c ibtap/units.h
 
 # Reading
+ibtap_ibtap_SOURCES += ibtap/schema.c ibtap/schema.h ibtap/ctf_metadata.c ibtap/ctf.h
+ibtap_ibtap_SOURCES += ibtap/guard.c ibtap/guard.h ibtap/tracefile.c ibtap/tracefile.h \
+	ibtap/input.c ibtap/input.h ibtap/jsonl.c ibtap/jsonl.h ibtap/report.c \
+	ibtap/connections.c ibtap/connections_print.c ibtap/connections.h \
+	ibtap/export.c ibtap/export.h ibtap/staging.c ibtap/staging.h ibtap/export_ctf.c \
+	ibtap/export_pcap.c ibtap/erf.c ibtap/erf.h ibtap/export_svg.c
 
 # Set-up
