@@ -72,6 +72,10 @@ void ctf_print_metadata(FILE *out, const struct ibt_event *const *events, size_t
 			events[i]->alias, i);
 		for_each_field(field, events[i]->class)
 			print_field(out, field);
+		if (events[i]->class->mad)
+			fputs("\t\tu32 _fields_length;\n"
+			      "\t\tstruct { string _name; string _value; } _fields[_fields_length];\n",
+			      out);
 		fputs("\t};\n};\n", out);
 	}
 }

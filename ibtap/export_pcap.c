@@ -9,6 +9,8 @@
 #define HWADDR_SIZE 20
 #define MAX_INTERFACES UINT8_MAX
 #define NAME_SIZE 65
+#define GSI_QKEY 0x80010000
+#define SMP_VL 15
 
 enum path {
 	UD_SEND = 1,
@@ -38,7 +40,7 @@ static const struct tap {
 struct capture {
 	bool seen[ARRAY_SIZE(taps)];
 	bool used[ARRAY_SIZE(taps)];
-	bool has_packets, has_payload;
+	bool has_packets, has_payload, has_mads;
 	char interfaces[MAX_INTERFACES][NAME_SIZE];
 	size_t interface_count;
 };
@@ -73,6 +75,16 @@ static void choose_taps(struct capture *capture)
 	}
 }
 
+/* A time-out has its request's bytes, but nothing is sent. */
+static bool carries_mad(const struct input_event *event)
+{
+	const char *alias = event->event->alias;
+
+	return event->event->class->mad &&
+	       (!strcmp(alias, "ib_mad.send") || !strcmp(alias, "ib_mad.retry") ||
+		!strcmp(alias, "ib_mad.recv"));
+}
+
 static bool survey(struct input *input, const struct tap **by_kind, struct capture *captures)
 {
 	const struct input_event *event;
@@ -82,6 +94,7 @@ static bool survey(struct input *input, const struct tap **by_kind, struct captu
 		struct capture *capture = &captures[event->file->index];
 		size_t size;
 
+		capture->has_mads |= carries_mad(event);
 		if (!by_kind[event->kind])
 			continue;
 		payload_of(event, &size);
@@ -93,11 +106,11 @@ static bool survey(struct input *input, const struct tap **by_kind, struct captu
 		const char *path = input_file_at(input, i)->path;
 
 		choose_taps(&captures[i]);
-		any |= captures[i].has_payload;
-		if (!captures[i].has_packets)
-			warnx("%s holds no packets; record the sets ipoib_ud and ipoib_cm with --payload",
+		any |= captures[i].has_payload || captures[i].has_mads;
+		if (!captures[i].has_packets && !captures[i].has_mads)
+			warnx("%s holds no packets; record the sets ipoib_ud and ipoib_cm with --payload, or mad",
 			      path);
-		else if (!captures[i].has_payload)
+		else if (captures[i].has_packets && !captures[i].has_payload)
 			warnx("%s holds no packet bytes; record with --payload, such as --payload 128",
 			      path);
 	}
@@ -109,7 +122,8 @@ static u8 interface_number(struct capture *capture, const struct input_event *ev
 {
 	char name[NAME_SIZE] = "?";
 
-	event_text(event, "dev_name", name, sizeof(name));
+	if (!event_text(event, "dev_name", name, sizeof(name)))
+		event_text(event, "ibdev", name, sizeof(name));
 	for (size_t i = 0; i < capture->interface_count; i++)
 		if (!strcmp(capture->interfaces[i], name))
 			return i + 1;
@@ -143,6 +157,41 @@ static void write_packet(pcap_dumper_t *file, const struct input_event *event,
 	erf_write(file, &packet);
 }
 
+static u16 lid_of(const struct input_event *event, const char *name)
+{
+	s64 lid = event_number(event, name);
+
+	return lid == IBT_UNKNOWN ? 0 : lid;
+}
+
+static void write_mad(pcap_dumper_t *file, const struct input_event *event, struct capture *capture)
+{
+	bool is_smp = ibt_mad_is_smp(event_number(event, "mgmt_class"));
+	bool sent = strcmp(event->event->alias, "ib_mad.recv") != 0;
+	u32 own_qpn = is_smp ? 0 : 1, remote_qpn = event_number(event, "remote_qpn");
+	struct erf_packet packet = {
+		.time_ns = event->wall_ns,
+		.sent = sent,
+		.host = event->file->index + 1,
+		.vl = is_smp ? SMP_VL : 0,
+		.slid = lid_of(event, "slid"),
+		.dlid = lid_of(event, "dlid"),
+		.pkey = DEFAULT_PKEY,
+		.source_qpn = sent ? own_qpn : remote_qpn,
+		.dest_qpn = sent ? remote_qpn : own_qpn,
+		.qkey = is_smp ? 0 : GSI_QKEY,
+	};
+	struct ibt_mad mad;
+
+	if (!ibt_record_mad(&mad, event->event->class, event->record) || !mad.length)
+		return;
+	packet.bytes = mad.bytes;
+	packet.captured = mad.length;
+	packet.length = event_number(event, "mad_length");
+	packet.interface = interface_number(capture, event);
+	erf_write(file, &packet);
+}
+
 bool export_pcap(struct input *input)
 {
 	struct capture *captures = checked(calloc(input_file_count(input), sizeof(*captures)));
@@ -161,6 +210,8 @@ bool export_pcap(struct input *input)
 
 			if (tap && capture->used[tap - taps])
 				write_packet(file, event, tap, capture);
+			else if (carries_mad(event))
+				write_mad(file, event, capture);
 		}
 		staging_flush(out);
 		pcap_dump_close(file);

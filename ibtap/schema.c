@@ -67,6 +67,8 @@ static bool size_suits(enum ibt_type type, int size)
 		return size == sizeof(s8);
 	case IBT_TYPE_gid:
 		return size == IBT_GID_SIZE;
+	case IBT_TYPE_mad:
+		return size == IBT_MAD_SIZE;
 	case IBT_TYPE_ip:
 		return size == sizeof(struct ibt_ip);
 	default:
@@ -154,6 +156,8 @@ static struct ibt_class *class_of(const struct tep_event *event)
 			field.names = enum_of(event, field.name);
 		if (field.type == IBT_TYPE_bytes && !strcmp(field.name, "payload"))
 			class->payload = field.offset;
+		if (field.type == IBT_TYPE_mad)
+			class->mad = field.offset;
 		if (field.type == IBT_TYPE_name && !class->device &&
 		    (!strcmp(field.name, "dev_name") || !strcmp(field.name, "ibdev")))
 			class->device = field.offset;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "mad_tables.h"
 
-#define IBT_OPA_VERSION 0x80
 #define IBT_REQ_PRIVATE_AT 164
 #define IBT_SIDR_REQ_PRIVATE_AT 40
 

@@ -34,6 +34,7 @@ enum {
 	IBT_SMP_DATA = 64,
 };
 
+#define IBT_OPA_VERSION 0x80
 #define IBT_RMPP_ACTIVE 1
 #define IBT_SMP_RETURNING 0x8000 /* the D bit, in a directed SMP's status */
 

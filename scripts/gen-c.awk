@@ -105,7 +105,7 @@ function field_table(name,    i, f, group, record, member, detail) {
 			if (member ~ /\.payload$/)
 				payload[name] = "offsetof(" record ", " member ")"
 			if (member == "mad.mad")
-				mad[name] = "offsetof(" record ", mad)"
+				mad[name] = "offsetof(" record ", " member ")"
 			detail = field_type[group, f] ~ /enum|word/ ? "&ibt_enums[IBT_ENUM_" field_detail[group, f] "]" : "NULL"
 			print "\t{ \"" field_name[group, f] "\", IBT_TYPE_" field_type[group, f] ", offsetof(" record ", " member "),"
 			print "\t  sizeof(((" record " *)0)->" member "), " detail " },"

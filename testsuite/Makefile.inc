@@ -2,6 +2,8 @@
 
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/fuzz testsuite/host testsuite/buildok testsuite/live
+EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace \
+	testsuite/bench/report
 
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime
@@ -11,7 +13,7 @@ sanitize = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 testsuite_unit_runtime_SOURCES = testsuite/unit/unit.h testsuite/unit/runtime.c \
 	testsuite/unit/text.c testsuite/unit/enum.c testsuite/unit/dump.c testsuite/unit/field.c \
-	testsuite/unit/tracker.c $(core_sources)
+	testsuite/unit/tracker.c testsuite/unit/mad.c $(core_sources)
 nodist_testsuite_unit_runtime_SOURCES = $(generated_sources)
 testsuite_unit_runtime_CFLAGS = $(AM_CFLAGS) -Wno-unused-parameter $(CMOCKA_CFLAGS) $(sanitize)
 testsuite_unit_runtime_LDADD = $(CMOCKA_LIBS)

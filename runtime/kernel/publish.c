@@ -111,7 +111,8 @@ static void ibt_to_ftrace(const struct ibt_listener *listener, const struct ibt_
 		return;
 	ibt_fill_entry(entry, class, cpu, payload);
 	if (class->mad && listener->options.keys)
-		ibt_fill_mad(entry + class->mad, cpu->mad, true);
+		ibt_fill_mad(entry + class->mad - offsetof(struct ibt_mad_fields, mad), cpu->mad,
+			     true);
 	trace_event_buffer_commit(&buffer);
 }
 
