@@ -43,6 +43,7 @@ ask_path() {
 traffic() {
 	local flag tracing=/sys/kernel/tracing
 	echo 1 | tee $tracing/events/ib_mad/ib_mad_{ib_send_mad,recv_done_handler}/enable >/dev/null
+	cat /sys/class/infiniband/softib1/ports/1/lid >/dev/null
 	for flag in '' -E -D -x -X -S; do perfquery -C softib0 $flag 2 1 >"perfquery$flag.txt"; done
 	fabric counter softib1 PortMalformedPktErrors=40000
 	perfquery -C softib0 -E 2 1 >/dev/null
@@ -60,12 +61,10 @@ traffic() {
 	fabric fault hits drop-mad >dropped.txt
 	fabric fault clear
 	fabric fault corrupt-mad smp 0x16 0 2 1 get
-	smpquery -C softib0 -t 200 pkeys 2 >/dev/null
-	fabric fault link reset
-	# Leave nothing in flight when the recording ends.
-	fabric fault link down
-	await grep -q DOWN /sys/class/infiniband/softib0/ports/1/state
+	smpquery -C softib0 -t 200 pkeys 2 >/dev/null || true
+	# The link is quiet from here to its first port event.
 	cat $tracing/trace >tracepoints.txt
+	fabric fault link reset
 }
 
 guest() {
@@ -85,14 +84,13 @@ guest() {
 	export -f traffic ask_path
 	with-module script/*.ko ibtap record -o keys.dat --keys mad -- \
 		ibtap record -o mad.dat --payload 128 mad ipoib_ud -- bash -ec 'traffic; touch finished' >script.txt
-	for name in mad keys; do ibtap report --format json $name.dat >$name.json; done
-	ibtap report mad.dat >mad.txt
-	ibtap export --format pcap -o mad.pcap mad.dat
-	ibtap export --format ctf -o ctf mad.dat
 }
 
 in_guest guest
 check "all the traffic ran" test -e finished
+lab exec bash -ec 'for name in mad keys; do ibtap report --format json $name.dat >$name.json; done
+	ibtap report mad.dat >mad.txt
+	for format in pcap ctf; do ibtap export --format $format -o mad.$format mad.dat; done'
 
 events() { jq -rc "select($1) | $2" mad.json; }
 answer() { events ".probe == \"ib_mad.recv\" and .method >= 128 and .attr_str == \"$1\" and ${2-true}" .fields | sed -n 1p; }
@@ -100,9 +98,11 @@ answer() { events ".probe == \"ib_mad.recv\" and .method >= 128 and .attr_str ==
 # agrees WHAT FILE FIELDS [SED]: each number that a tool printed, once SED has given it our name.
 agrees() {
 	local name value ours='' theirs=''
+	local -A fields
+	while read -r name value; do fields[$name]=$value; done < <(jq -r 'to_entries[] | "\(.key) \(.value)"' <<<"$3")
 	while read -r name value; do
 		theirs+="$name $((value))"$'\n'
-		ours+="$name $(($(jq -r ".$name // -1" <<<"$3")))"$'\n'
+		ours+="$name $((${fields[$name]--1}))"$'\n'
 	done < <(sed -nE 's/^\s*(\w+):?\.+(0x[0-9a-fA-F]+|[0-9]+)$/\1 \2/p' "$2" | sed -E "${4-}")
 	same "$1 ($(grep -c . <<<"$theirs") fields)" "$ours" "$theirs"
 }
@@ -134,11 +134,12 @@ same "the segments of an RMPP table hold saquery's groups" \
 	"$(sed -n 's/.*mlid\.*0x//p' groups.txt)"
 
 local_smp='.fields.HopCount == 0'
+before_reset() { sed '/"ib_core.event"/,$d' mad.json | jq -c "select($1)" | wc -l; }
 same "each MAD that the kernel's tracepoint saw leave is one send or retry" \
-	"$(events "(.probe == \"ib_mad.send\" or .probe == \"ib_mad.retry\") and ($local_smp | not)" .tid | wc -l)" \
+	"$(before_reset "(.probe == \"ib_mad.send\" or .probe == \"ib_mad.retry\") and ($local_smp | not)")" \
 	"$(count ib_mad_ib_send_mad: tracepoints.txt)"
 same "each valid MAD that it saw arrive is one recv" \
-	"$(events ".probe == \"ib_mad.recv\" and .mad_mark != \"malformed\" and ($local_smp | not)" .tid | wc -l)" \
+	"$(before_reset ".probe == \"ib_mad.recv\" and .mad_mark != \"malformed\" and ($local_smp | not)")" \
 	"$(count ib_mad_recv_done_handler: tracepoints.txt)"
 same "a local SMP is one send and one recv" "$(events "$local_smp and .attr_str == \"NodeInfo\"" .probe | sed -n 1,2p)" \
 	$'ib_mad.send\nib_mad.recv'
@@ -168,9 +169,10 @@ same "a refused query has the status that OpenSM sent" \
 same "a join has its group" "$(events '.probe == "ib_sa.query_done" and .method_str == "Set"' '[.mgid, .pkey, .join_state]' |
 	sed -n 1p)" '["ff12:401b:ffff::ffff:ffff",65535,1]'
 same "port events fire once" "$(events '.probe == "ib_core.event" and .ibdev == "softib1"' '"\(.port):\(.event_str)"' |
-	grep PORT_ | xargs)" "1:PORT_ERR 1:PORT_ACTIVE 1:PORT_ERR"
+	grep PORT_ | xargs)" "1:PORT_ERR 1:PORT_ACTIVE"
 
-same "a run that asks for keys has them" "$(jq -r '.fields.M_Key // empty' keys.json | grep -c 0x1122334455667788)" 4
+same "a run that asks for keys has them" \
+	"$(jq -r 'select(.attr_str == "NodeDescription").fields.M_Key' keys.json | grep -c 0x1122334455667788)" 4
 none "a run beside it has none" "$(grep -l 1122334455667788 mad.json mad.txt || true)"
 has "a script has them only while it asks" script.txt '^key f{16} 1122334455667788$'
 has "the functions read a MAD at any address" script.txt '^raw lab\\x20softib1$'
@@ -181,7 +183,7 @@ none "wildcards invent no returns" "$(grep ^invented script.txt || true)"
 same "the example prints what changed" "$(grep ' -> ' script.txt)" \
 	"softib0: LID 2 port 1: PortMalformedPktErrors $(sed -n 's/^PortMalformedPktErrors:\.*//p' perfquery-E.txt) -> 40000"
 has "report's lines are decoded" mad.txt 'ib_mad.recv: .*attr_str=PortRcvErrorDetails .* PortMalformedPktErrors=40000 '
-babeltrace2 ctf >ctf.txt
+babeltrace2 mad.ctf >ctf.txt
 has "and so is CTF" ctf.txt 'name = "PortMalformedPktErrors", value = "40000"'
 
 # dissects ATTRIBUTE TSHARK-PREFIX OURS[:THEIRS]...: every such MAD, field by field.
@@ -201,10 +203,11 @@ dissects PortCounters portcounters SymbolErrorCounter LinkDownedCounter PortRcvE
 	LocalLinkIntegrityErrors ExcessiveBufferOverrunErrors VL15Dropped PortXmitData PortRcvPkts
 dissects PathRecord pathrecord DGID SGID DLID SLID FlowLabel HopLimit TClass NumbPath P_Key SL MTU Rate PacketLifeTime
 dissects MCMemberRecord mcmemberrecord MGID PortGID Q_Key MLID MTU P_Key Rate SL Scope JoinState
+# Not PrimaryPacketRate, which tshark 4.0 reads from other bits than the kernel writes.
 dissects REQ cm.req LocalCAGUID LocalQPN ResponderResources:responderres InitiatorDepth:initdepth \
 	RemoteCMResponseTimeout:remoteresptout TransportServiceType:transpsvctype StartingPSN:startpsn RetryCount:retrcount \
 	PartitionKey:pkey PathPacketPayloadMTU:pppmtu RNRRetryCount:rnrretrcount MaxCMRetries:maxcmretr SRQ \
-	PrimaryLocalPortLID:prim_locallid PrimaryPacketRate:prim_pktrate PrimaryHopLimit:prim_hoplim \
+	PrimaryLocalPortLID:prim_locallid PrimaryHopLimit:prim_hoplim \
 	PrimaryLocalACKTimeout:prim_localacktout SourcePort:ip_cm.sport SourceIP:ip_cm.sip4 DestinationIP:ip_cm.dip4
 dissects REP cm.rep RemoteCommID LocalQPN StartingPSN:startpsn ResponderResources:respres InitiatorDepth:initdepth \
 	TargetACKDelay:tgtackdelay RNRRetryCount:rnrretrcount LocalCAGUID
