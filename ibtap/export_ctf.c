@@ -60,6 +60,26 @@ static void put_field(struct ibt_text *packet, const struct ibt_field *field, co
 	}
 }
 
+/* Which fields a MAD has differs from event to event, so they are a list of names and values. */
+static void put_mad(struct ibt_text *packet, const struct input_event *event)
+{
+	struct ibt_mad_item item = { .part = 1 };
+	struct ibt_mad mad;
+	u32 count = 0;
+
+	if (!ibt_record_mad(&mad, event->event->class, event->record))
+		return;
+	while (ibt_mad_next(&mad, &item))
+		count++;
+	put_raw(packet, &count, sizeof(count));
+	for (item = (struct ibt_mad_item){ .part = 1 }; ibt_mad_next(&mad, &item);) {
+		ibt_put_mad_name(packet, &mad, &item);
+		ibt_put_char(packet, '\0');
+		ibt_put_mad_value(packet, &mad, &item);
+		ibt_put_char(packet, '\0');
+	}
+}
+
 static void put_event(struct ibt_text *packet, const struct input_event *event, u64 time_ns)
 {
 	const u32 id = event->kind, cpu = event->stamp.cpu;
@@ -74,6 +94,8 @@ static void put_event(struct ibt_text *packet, const struct input_event *event, 
 	put_string(packet, event->stamp.comm, IBT_COMM_SIZE);
 	for_each_field(field, event->event->class)
 		put_field(packet, field, event->record);
+	if (event->event->class->mad)
+		put_mad(packet, event);
 	if (packet->cut)
 		errx(EXIT_FAILURE, "%s is damaged: an event is too large", event->file->path);
 }

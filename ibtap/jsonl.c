@@ -198,6 +198,55 @@ void jsonl_field(struct ibt_text *line, const struct ibt_field *field, const voi
 		ibt_put(line, "null");
 }
 
+static void put_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
+			 const struct ibt_mad_item *item)
+{
+	const struct ibt_mad_field *field = item->field;
+	char key[128];
+	struct ibt_text name = ibt_text_in(key, sizeof(key));
+	size_t size;
+	const char *bytes = (const char *)ibt_mad_bytes(mad, item, &size);
+
+	ibt_put_mad_name(&name, mad, item);
+	put_key(line, ibt_text_finish(&name), NULL);
+	if (!ibt_mad_known(mad, item)) {
+		ibt_put(line, "null");
+		return;
+	}
+	if (field->show == IBT_SHOW_TEXT) {
+		put_string(line, bytes, strnlen(bytes, size));
+		return;
+	}
+	if (ibt_mad_is_number(field)) {
+		if (field->width < 64 || field->show == IBT_SHOW_DECIMAL) {
+			ibt_put_decimal(line, ibt_mad_number(mad, item), 0);
+		} else {
+			ibt_put_char(line, '"');
+			ibt_put_hex(line, ibt_mad_number(mad, item));
+			ibt_put_char(line, '"');
+		}
+		if (field->show != IBT_SHOW_ENUM && field->show != IBT_SHOW_MASK)
+			return;
+		put_key(line, key, "_str");
+	}
+	ibt_put_char(line, '"');
+	ibt_put_mad_value(line, mad, item);
+	ibt_put_char(line, '"');
+}
+
+static void put_mad(struct ibt_text *line, const struct input_event *event)
+{
+	struct ibt_mad_item item = { .part = 1 };
+	struct ibt_mad mad;
+
+	if (!event->event->class->mad || !ibt_record_mad(&mad, event->event->class, event->record))
+		return;
+	jsonl_open(line, "fields", '{');
+	while (ibt_mad_next(&mad, &item))
+		put_mad_item(line, &mad, &item);
+	ibt_put_char(line, '}');
+}
+
 void jsonl_event(struct ibt_text *line, const char *key, const struct input_event *event)
 {
 	const struct ibt_field *field;
@@ -212,5 +261,6 @@ void jsonl_event(struct ibt_text *line, const char *key, const struct input_even
 	jsonl_string(line, "probe", event->event->alias);
 	for_each_field(field, event->event->class)
 		jsonl_field(line, field, event->record);
+	put_mad(line, event);
 	ibt_put_char(line, '}');
 }

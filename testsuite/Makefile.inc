@@ -3,7 +3,7 @@
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/host testsuite/buildok testsuite/live
 EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace
-EXTRA_DIST += testsuite/chains.awk testsuite/cppcheck-kernel.h testsuite/bench
+EXTRA_DIST += testsuite/chains.awk testsuite/cppcheck-kernel.h testsuite/bench testsuite/fuzz
 
 # The figures of docs/performance.md. BENCH=NAME picks one of testsuite/bench/NAME.sh.
 BENCH = *
@@ -23,7 +23,7 @@ sanitize = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 testsuite_unit_runtime_SOURCES = testsuite/unit/unit.h testsuite/unit/runtime.c \
 	testsuite/unit/text.c testsuite/unit/enum.c testsuite/unit/dump.c testsuite/unit/field.c \
-	testsuite/unit/tracker.c $(core_sources)
+	testsuite/unit/tracker.c testsuite/unit/mad.c $(core_sources)
 nodist_testsuite_unit_runtime_SOURCES = $(generated_sources)
 testsuite_unit_runtime_CFLAGS = $(AM_CFLAGS) -Wno-unused-parameter $(CMOCKA_CFLAGS) $(sanitize)
 testsuite_unit_runtime_LDADD = $(CMOCKA_LIBS)
