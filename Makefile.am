@@ -4,7 +4,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --with-kernel=$(KERNEL_RELEASE)
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md quickstart .clang-format .clang-tidy .shellcheckrc docs
+EXTRA_DIST = README.md quickstart .gitignore .clang-format .clang-tidy .shellcheckrc docs
 dist_man_MANS = man/stapprobes.ofed.5 man/ofed-stap.1
 
 include runtime/Makefile.inc

@@ -19,7 +19,7 @@ enum path {
 	RC_RECEIVE = 8,
 };
 
-/* The best come first. One is used unless a better one that was recorded shares a path. */
+/* The best come first. For each interface and path, the best that was recorded is used. */
 static const struct tap {
 	const char *alias;
 	unsigned int paths;
@@ -38,8 +38,7 @@ static const struct tap {
 
 /* What is known of one trace file. */
 struct capture {
-	bool seen[ARRAY_SIZE(taps)];
-	bool used[ARRAY_SIZE(taps)];
+	const struct tap *best[MAX_INTERFACES + 1][RC_RECEIVE + 1];
 	bool has_packets, has_payload, has_mads;
 	char interfaces[MAX_INTERFACES][NAME_SIZE];
 	size_t interface_count;
@@ -64,15 +63,40 @@ static const u8 *payload_of(const struct input_event *event, size_t *size)
 	return ibt_field_bytes(event_field(event->event, "payload"), event->record, size);
 }
 
-static void choose_taps(struct capture *capture)
+/* From 1 on, in the order of appearance; 0 once the numbers run out. */
+static u8 interface_number(struct capture *capture, const struct input_event *event)
 {
-	unsigned int covered = 0;
+	char name[NAME_SIZE] = "?";
 
-	for (size_t i = 0; i < ARRAY_SIZE(taps); i++) {
-		capture->used[i] = capture->seen[i] && !(covered & taps[i].paths);
-		if (capture->used[i])
-			covered |= taps[i].paths;
-	}
+	if (!event_text(event, "dev_name", name, sizeof(name)))
+		event_text(event, "ibdev", name, sizeof(name));
+	for (size_t i = 0; i < capture->interface_count; i++)
+		if (!strcmp(capture->interfaces[i], name))
+			return i + 1;
+	if (capture->interface_count == MAX_INTERFACES)
+		return 0;
+	memcpy(capture->interfaces[capture->interface_count++], name, sizeof(name));
+	warnx("erf.ehdr.hostid.hostid == %zu && erf.ehdr.hostid.sourceid == %zu is %s of %s",
+	      event->file->index + 1, capture->interface_count, name, event->file->label);
+	return capture->interface_count;
+}
+
+/* ipoib_start_xmit comes before the choice, which for unicast IP follows the mode. */
+static enum path path_of(const struct input_event *event, const struct tap *tap)
+{
+	if (tap->paths != (UD_SEND | RC_SEND))
+		return tap->paths;
+	if (!strcmp(event_word(event, "mode"), "connected") &&
+	    !strcmp(event_word(event, "pkt_type"), "UNICAST") &&
+	    !strstr(event_word(event, "protocol"), "ARP"))
+		return RC_SEND;
+	return UD_SEND;
+}
+
+static const struct tap **best_tap(struct capture *capture, const struct input_event *event,
+				   const struct tap *tap)
+{
+	return &capture->best[interface_number(capture, event)][path_of(event, tap)];
 }
 
 /* A time-out has its request's bytes, but nothing is sent. */
@@ -92,20 +116,24 @@ static bool survey(struct input *input, const struct tap **by_kind, struct captu
 
 	while ((event = input_next(input))) {
 		struct capture *capture = &captures[event->file->index];
+		const struct tap *tap = by_kind[event->kind], **best;
 		size_t size;
 
 		capture->has_mads |= carries_mad(event);
-		if (!by_kind[event->kind])
+		if (!tap)
 			continue;
 		payload_of(event, &size);
 		capture->has_packets = true;
 		capture->has_payload |= size > 0;
-		capture->seen[by_kind[event->kind] - taps] |= size > 0;
+		if (!size)
+			continue;
+		best = best_tap(capture, event, tap);
+		if (!*best || tap < *best)
+			*best = tap;
 	}
 	for (size_t i = 0; i < input_file_count(input); i++) {
 		const char *path = input_file_at(input, i)->path;
 
-		choose_taps(&captures[i]);
 		any |= captures[i].has_payload || captures[i].has_mads;
 		if (!captures[i].has_packets && !captures[i].has_mads)
 			warnx("%s holds no packets; record the sets ipoib_ud and ipoib_cm with --payload, or mad",
@@ -117,24 +145,6 @@ static bool survey(struct input *input, const struct tap **by_kind, struct captu
 	return any;
 }
 
-/* From 1 on, in the order of appearance; 0 once the numbers run out. */
-static u8 interface_number(struct capture *capture, const struct input_event *event)
-{
-	char name[NAME_SIZE] = "?";
-
-	if (!event_text(event, "dev_name", name, sizeof(name)))
-		event_text(event, "ibdev", name, sizeof(name));
-	for (size_t i = 0; i < capture->interface_count; i++)
-		if (!strcmp(capture->interfaces[i], name))
-			return i + 1;
-	if (capture->interface_count == MAX_INTERFACES)
-		return 0;
-	memcpy(capture->interfaces[capture->interface_count++], name, sizeof(name));
-	warnx("erf.ehdr.hostid.hostid == %zu && erf.ehdr.hostid.sourceid == %zu is %s of %s",
-	      event->file->index + 1, capture->interface_count, name, event->file->label);
-	return capture->interface_count;
-}
-
 static void write_packet(pcap_dumper_t *file, const struct input_event *event,
 			 const struct tap *tap, struct capture *capture)
 {
@@ -143,7 +153,7 @@ static void write_packet(pcap_dumper_t *file, const struct input_event *event,
 		.time_ns = event->wall_ns,
 		.sent = tap->paths & (UD_SEND | RC_SEND),
 		.host = event->file->index + 1,
-		.connected = !(tap->paths & (UD_SEND | UD_RECEIVE)),
+		.connected = path_of(event, tap) & (RC_SEND | RC_RECEIVE),
 		.pkey = DEFAULT_PKEY,
 		.source_qpn = UNKNOWN_QPN,
 		.dest_qpn = qpn > 1 ? qpn : UNKNOWN_QPN,
@@ -208,7 +218,7 @@ bool export_pcap(struct input *input)
 			struct capture *capture = &captures[event->file->index];
 			const struct tap *tap = by_kind[event->kind];
 
-			if (tap && capture->used[tap - taps])
+			if (tap && capture->has_payload && *best_tap(capture, event, tap) == tap)
 				write_packet(file, event, tap, capture);
 			else if (carries_mad(event))
 				write_mad(file, event, capture);

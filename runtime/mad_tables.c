@@ -132,6 +132,8 @@ FIELDS(PortInfo) = {
 	F_DEC(ClientReregister, 408, 1), F_DEC(MulticastPKeyTrapSuppressionEnabled, 409, 2),
 	F_DEC(SubnetTimeOut, 411, 5), F_DEC(RespTimeValue, 419, 5), F_DEC(LocalPhyErrors, 424, 4),
 	F_DEC(OverrunErrors, 428, 4), F_DEC(MaxCreditHint, 432, 16),
+	F_DEC(LinkSpeedExtActive2, 449, 2), F_DEC(LinkSpeedExtSupported2, 451, 2),
+	F_DEC(LinkSpeedExtEnabled2, 453, 3),
 	F_DEC(LinkRoundTripLatency, 456, 24), F_HEX(CapabilityMask2, 480, 16),
 	F_DEC(LinkSpeedExtActive, 496, 4), F_DEC(LinkSpeedExtSupported, 500, 4),
 	F_DEC(LinkSpeedExtEnabled, 507, 5),

@@ -3,7 +3,7 @@
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/host testsuite/buildok testsuite/live
 EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace
-EXTRA_DIST += testsuite/chains.awk testsuite/cppcheck-kernel.h testsuite/bench testsuite/fuzz
+EXTRA_DIST += testsuite/copy-sources testsuite/chains.awk testsuite/cppcheck-kernel.h testsuite/bench testsuite/fuzz
 
 # The figures of docs/performance.md. BENCH=NAME picks one of testsuite/bench/NAME.sh.
 BENCH = *

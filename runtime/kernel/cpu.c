@@ -5,9 +5,24 @@
 #define IBT_LINE_SIZE 2304
 #define IBT_HIT_PROBES 16
 
-/* Which probe runs, and where. */
+/*
+ * A handler's context does not tell two probes of one point apart. SystemTap's
+ * kprobe entry functions can: they have the probe in "skp", which hides this
+ * one, and use SET_REG_IP() just before the handler.
+ */
+static const void *const skp __maybe_unused;
+static DEFINE_PER_CPU(const void *, ibt_running_probe);
+
+#undef SET_REG_IP
+#define SET_REG_IP(regs, ip)                                         \
+	do {                                                         \
+		raw_cpu_write(ibt_running_probe, (const void *)skp); \
+		instruction_pointer_set(regs, ip);                   \
+	} while (0)
+
+/* Where a probe runs. */
 struct ibt_site {
-	const char *probe; /* its point as text, at an address that is this probe's alone */
+	const char *point;
 	struct pt_regs *regs;
 	bool is_return;
 };
@@ -23,9 +38,10 @@ struct ibt_site {
 struct ibt_hit {
 	unsigned long ip;
 	unsigned long sp;
+	const char *point;
 	unsigned int count;
 	struct {
-		const char *probe;
+		const void *probe;
 		int what;
 	} seen[IBT_HIT_PROBES];
 };
@@ -86,22 +102,24 @@ static bool ibt_first_in_hit(struct ibt_hit *hit, const struct ibt_site *site, i
 	/* Stacked return probes each see another return address. */
 	unsigned long ip = site->is_return ? 0 : instruction_pointer(site->regs);
 	bool same_hit = hit->ip == ip && hit->sp == kernel_stack_pointer(site->regs);
+	const void *probe = raw_cpu_read(ibt_running_probe);
 	bool done = false;
 	unsigned int i;
 
 	for (i = 0; same_hit && i < hit->count; i++) {
-		same_hit = hit->seen[i].probe != site->probe;
+		same_hit = hit->seen[i].probe != probe;
 		done |= hit->seen[i].what == what;
 	}
 	if (same_hit && site->is_return)
-		same_hit = !strcmp(hit->seen[0].probe, site->probe);
+		same_hit = !strcmp(hit->point, site->point);
 	if (!same_hit) {
 		hit->ip = ip;
 		hit->sp = kernel_stack_pointer(site->regs);
+		hit->point = site->point;
 		hit->count = 0;
 	}
 	if (hit->count < IBT_HIT_PROBES) {
-		hit->seen[hit->count].probe = site->probe;
+		hit->seen[hit->count].probe = probe;
 		hit->seen[hit->count++].what = what;
 	}
 	return !(same_hit && done);

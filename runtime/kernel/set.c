@@ -123,8 +123,8 @@ static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 	return scnprintf(
 		buffer, PAGE_SIZE,
 		"running %d\nquiet %d\npoints %zu\nattached %lu\nmissed %lu\nerrors %d\noverflows %llu\n",
-		session.running, ibt_quiet, i, attached, missed, session.errors,
-		ibt_tracker.overflows);
+		session.running, ibt_quiet, i, attached, missed,
+		session.errors + atomic_read(&ibt_half_blind), ibt_tracker.overflows);
 }
 
 static const struct kernel_param_ops ibt_status_ops = { .get = ibt_get_status };

@@ -7,9 +7,10 @@
 #endif
 
 #define IBT_LAST_CONNECTION 2UL /* in place of a cm_id: the last one that the task saw */
+#define IBT_NO_ARGUMENT 3UL /* likewise: the compiler has optimised it away */
 #define IBT_TASK_BITS 8
 #define IBT_TASK_WAYS 4
-#define IBT_MAX_SPINS (1 << 22)
+#define IBT_MAX_WAIT_NS NSEC_PER_MSEC
 
 /* What a point says about its task; otherwise a cause, which the task now sets out on. */
 enum {
@@ -28,6 +29,7 @@ struct ibt_task {
 	s8 cause;
 };
 
+static atomic_t ibt_half_blind;
 static DEFINE_RAW_SPINLOCK(ibt_state_lock);
 static struct ibt_task ibt_tasks[1 << IBT_TASK_BITS][IBT_TASK_WAYS];
 static struct ibt_connection_state ibt_connection_states[IBTAP_CONNECTIONS];
@@ -135,11 +137,13 @@ static struct ibt_connection_state *ibt_sight(struct ibt_cpu *cpu, unsigned long
 static void ibt_await_report(unsigned int reporter, u32 report)
 {
 	const struct ibt_cpu *other = ibt_cpus[reporter];
-	int spins = IBT_MAX_SPINS;
+	u64 deadline;
 
 	if (!report || other == ibt_this_cpu())
 		return;
-	while (READ_ONCE(other->reports) == report && atomic_read(other->in_handler) && --spins)
+	deadline = ktime_get_mono_fast_ns() + IBT_MAX_WAIT_NS;
+	while (READ_ONCE(other->reports) == report && atomic_read(other->in_handler) &&
+	       ktime_get_mono_fast_ns() < deadline)
 		cpu_relax();
 }
 
@@ -159,6 +163,13 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 		return cpu->cm_id;
 	cpu->cm_id = 0;
 	cpu->in_handler = in_handler;
+	if (cm_id == IBT_NO_ARGUMENT) {
+		if (!atomic_xchg(&ibt_half_blind, 1))
+			_stp_warn(
+				"ib_cm.state_change: this kernel hides the connection at %s, so changes may be missed\n",
+				site->point);
+		return false;
+	}
 
 	raw_spin_lock_irqsave(&ibt_state_lock, flags);
 	WRITE_ONCE(cpu->reports, cpu->reports + 1);

@@ -24,8 +24,7 @@ enum {
 
 static u64 ibt_argument_key(int call, int index)
 {
-	/* An interrupt is not the task that it interrupts. */
-	return ibt_note_key(IBT_NOTE_ARGUMENT, (unsigned long)current + !in_task(),
+	return ibt_note_key(IBT_NOTE_ARGUMENT, (unsigned long)current + ibt_in_interrupt(),
 			    call << 1 | index);
 }
 

@@ -11,7 +11,7 @@ points() {
 	stap -W -p2 -e "probe $1 { println(name) }" | grep -o 'pc=[^ ]*' | sort
 }
 
-stap -L 'ib_cm.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' >listing.txt
+stap -L 'ib_cm.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return, ib_mad.*, ib_sa.*, ib_core.*' >listing.txt
 awk '/^#/ { next }
      /^\t/ { for (i = 1; i <= NF; i++) for (v = 2; v <= n; v++) print head[1] "." $i, head[v]; next }
      { n = split($0, head) }' "$src/testsuite/buildok/names.txt" | sort -u >promised.txt
@@ -50,8 +50,13 @@ same "another script comes out as it does without the tapset, even with a hexdum
 stap -p2 -e 'probe begin { println(ib_cm_state_num2str(1), _hexdump(0, 1)) }' >helpers.txt
 none "the helpers need no InfiniBand module" "$(grep -E 'dwarf_cast|module\("' helpers.txt)"
 
-check "plain stap needs nothing but -I" lab exec bash -c 'stap -p2 -I /usr/local/share/systemtap/tapset -e "$1" >/dev/null' - \
-	'probe begin { ib_dprint_on() } probe kernel.trace("nonesuch") ?, ib_cm.state_change ? { hexdump(0, 1) }'
+# Where the modules are compressed, Debian's SystemTap finds their debug info only with this.
+plain='links=(/root/.systemtap/ofed/debug_links-*)
+	SYSTEMTAP_DEBUGINFO_PATH=/usr/lib/debug:${links[0]} stap -p2 -I /usr/local/share/systemtap/tapset -e "$1"'
+lab exec bash -c "$plain" - 'probe begin { ib_dprint_on() } probe ib_cm.state_change { hexdump(cm_id, 1) }' >plain.txt
+has "plain stap needs no flag but -I" plain.txt 'function."cm_destroy_id@'
+none "every point that state_change watches is there" "$(grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/ofed_cm_state.stp" |
+	cut -d'"' -f2 | sort -u | comm -23 - <(grep -o 'function("[a-z_]*' plain.txt | cut -d'"' -f2 | sort -u))"
 
 mkdir changed
 lab exec cp -r /usr/local/share/systemtap/tapset/linux changed/

@@ -2,11 +2,11 @@
 # The build as a user or a packager meets it, on a host that cannot build modules.
 . "$(dirname "$0")/../lib.sh"
 
-"$src/configure" --prefix="$PWD/prefix" --with-kernel=0.0-none >configure.txt 2>&1
+"$host_build/source/configure" --prefix="$PWD/prefix" --with-kernel=0.0-none >configure.txt 2>&1
 has "configure says why there will be no modules" configure.txt \
 	"modules will be built, since (stap is|the headers of kernel 0.0-none are) not installed"
 make install CFLAGS=-O0 >&2
-for file in bin/ofed-stap share/systemtap/tapset/linux/ofed_cm.stp share/man/man5/stapprobes.ofed.5 \
+for file in bin/ofed-stap bin/ibtap share/systemtap/tapset/linux/ofed_cm.stp share/man/man5/stapprobes.ofed.5 \
 	share/man/man1/ofed-stap.1 share/man/man3/probe::ib_cm.state_change.3stap \
 	share/man/man3/function::ib_cm_state_num2str.3stap share/doc/ibtap/examples/cm_states.stp; do
 	check "make install gives $file" test -s "prefix/$file"
@@ -18,4 +18,4 @@ make uninstall >&2
 none "make uninstall leaves no file" "$(find prefix -type f)"
 check "make distcheck" make distcheck CFLAGS=-O0 DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 none "the tarball has all sources" "$(comm -13 <(tar -tf ibtap-*.tar.gz | cut -d/ -f2- | sort) \
-	<(cd "$src" && find runtime tapset ibtap scripts examples man docs testsuite -type f | sort))"
+	<(cd "$host_build/source" && find runtime tapset ibtap scripts examples man docs testsuite -type f | sort))"

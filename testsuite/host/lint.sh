@@ -3,9 +3,9 @@
 . "$(dirname "$0")/../lib.sh"
 
 out=$PWD
-cd "$src"
+cd "$host_build/source"
 sources() {
-	find "$@" -type f ! -path '*/.deps/*' | sort
+	find "$@" -type f | sort
 }
 mapfile -t c_files < <(sources runtime ibtap testsuite | grep '\.[ch]$')
 mapfile -t scripts < <(sources quickstart .ci scripts testsuite |

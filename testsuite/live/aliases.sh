@@ -49,7 +49,7 @@ connections() {
 	fabric fault drop-mad cm rtu 1
 	serve --count 1 198.51.100.2 7006 && rm -f /run/held
 	cmpeer connect --hold --ready /run/held 198.51.100.2 7006 &
-	await -t 600 grep -q cm_dup_rep_handler all.txt
+	await -t 600 grep -q cm_dup_rep_handler /tmp/all.txt
 	kill $! && wait
 	fabric fault drop-mad cm rtu
 	serve --count 1 --notify 198.51.100.2 7010 && cmpeer connect 198.51.100.2 7010 && wait $!
@@ -76,7 +76,7 @@ interfaces() {
 	fabric up datagram
 	fabric fault withhold ud
 	udpburst 198.51.100.2 200 8
-	await -t 600 grep -q ipoib_timeout all.txt
+	await -t 600 grep -q ipoib_timeout /tmp/all.txt
 	fabric fault clear
 }
 
@@ -84,7 +84,8 @@ guest() {
 	export -f serve connections interfaces
 	with-module all/*.ko bash -ec '
 		fabric up; connections; interfaces; fabric down
-		FABRIC_SRQ=0 fabric up connected; fabric down' >all.txt
+		FABRIC_SRQ=0 fabric up connected; fabric down' >/tmp/all.txt
+	cp /tmp/all.txt .
 }
 in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
 

@@ -7,6 +7,8 @@ global by_wildcard, by_name
 probe begin { ib_dprint_on() }
 probe ib_cm.* { by_wildcard[name] <<< 1 }
 probe ib_cm.state_change, ib_cm.ib_send_cm_req { by_name[name] <<< 1 }
+// Long points change how stap lays out its table. Equal handlers become one function.
+probe ib_ipoib.UD.ipoib_mcast_carrier_on_task, ib_cm.ib_send_cm_req, ib_cm.ib_send_cm_req { }
 probe end {
 	foreach (alias in by_name)
 		printf("seen %s %d %d\n", alias, @count(by_wildcard[alias]), @count(by_name[alias]))
@@ -22,6 +24,9 @@ serve() {
 # Each on a port of its own, so that the trace tells them apart.
 scenarios() {
 	fabric rping
+	ucmatose -p 7008 -C 1 &
+	await sh -c 'rdma resource show cm_id | grep -q LISTEN'
+	ucmatose -s 192.0.2.1 -p 7008 -C 1 && wait $!
 	fabric up
 	serve --count 1 198.51.100.2 7001 && cmpeer connect 198.51.100.2 7001 && wait $!
 	serve --count 1 --reject 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!
@@ -56,7 +61,8 @@ guest() {
 	export -f serve scenarios churn hold release
 	# The driver comes after the script. Its tracepoints are on from their start.
 	with-module twice/*.ko bash -ec '
-		! grep -qw ib_cm /proc/modules && modprobe ib_cm
+		! grep -qw ib_cm /proc/modules || exit 1
+		modprobe ib_cm
 		echo 1 >/sys/kernel/tracing/events/ib_cma/enable
 		scenarios' >scenarios.txt
 	cat /sys/kernel/tracing/trace >icm.txt
@@ -92,6 +98,7 @@ same "SIDR, active" "$(active 7004)" "IDLE SIDR_REQ_SENT IDLE"
 same "SIDR, passive" "$(passive 7004)" "IDLE SIDR_REQ_RCVD IDLE"
 same "destroyed while established" "$(active 7005)" "IDLE REQ_SENT REP_RCVD ESTABLISHED DREQ_SENT TIMEWAIT IDLE"
 same "rping's server" "$(passive 7174 | cut -d' ' -f1-4)" "IDLE REQ_RCVD REP_SENT ESTABLISHED"
+same "ucmatose's client" "$(active 7008 | cut -d' ' -f1-4)" "IDLE REQ_SENT REP_RCVD ESTABLISHED"
 same "each change names its cause" \
 	"$(grep -E 'state_change:.* dport=7002 ' scenarios.txt | value cause | xargs)" "ib_send_cm_req cm_rej_handler"
 none "no change lacks a cause" "$(grep -h 'cause=?' scenarios.txt churn.txt)"
