@@ -13,6 +13,11 @@ ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_optio
 	ibtap/restore.c ibtap/restore.h ibtap/sets.c ibtap/sets.h ibtap/devices.c ibtap/devices.h \
 	ibtap/process.c ibtap/process.h ibtap/sysfile.c ibtap/sysfile.h ibtap/units.c ibtap/units.h
 
+# Counting
+dist_man_MANS += man/ibtap-stat.8
+ibtap_ibtap_SOURCES += ibtap/stat.c ibtap/counters.c ibtap/counters.h ibtap/stat_output.c \
+	ibtap/stat_output.h
+
 # Reading
 ibtap_ibtap_SOURCES += ibtap/schema.c ibtap/schema.h ibtap/ctf_metadata.c ibtap/ctf.h
 

@@ -51,6 +51,11 @@ static void lock(int operation)
 		warn("cannot lock tracefs's instances");
 }
 
+void session_begin_set(const struct set *set, const char *module_dir)
+{
+	session_begin(&(const struct selection){ .source = { set } }, module_dir);
+}
+
 void session_begin(const struct selection *selection, const char *module_dir)
 {
 	for_each_set(set) {

@@ -28,6 +28,8 @@ const char *session_obstacle(const struct set *set, const char *module_dir);
 
 /* Clears away what killed runs left, and loads or shares the selection's sets. */
 void session_begin(const struct selection *selection, const char *module_dir);
+/* The same for one set, of which no alias is wanted. */
+void session_begin_set(const struct set *set, const char *module_dir);
 /* A new, paused instance; see instance_create(). */
 struct instance *session_add_instance(u64 size);
 /* Arms aliases for @instance. Those that this kernel lacks are taken out of @selection. */

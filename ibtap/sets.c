@@ -45,6 +45,8 @@ static void offer_aliases(struct selection *offered, char *const *set_names)
 		if (!set)
 			usage_error("unknown probe set '%s'; the sets are:" IBT_SETS(LIST_SET),
 				    *set_names);
+		if (set == &sets[SET_stat])
+			usage_error("the set stat counts, and has no events; 'ibtap stat' runs it");
 		for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
 			if (set->has[event] && !offered->source[event])
 				offered->source[event] = set;

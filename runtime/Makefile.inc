@@ -21,6 +21,12 @@ kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu
 kernel_set = runtime/kernel/publish.c runtime/kernel/set.c
 kernel_emit = runtime/kernel/emit.c
 
+core_headers += runtime/histogram.h runtime/ledger.h runtime/calls.h runtime/stat.h
+core_sources += runtime/histogram.c runtime/ledger.c runtime/stat.c
+kernel_readers += runtime/kernel/owner.c runtime/kernel/timing.c runtime/kernel/holding.c \
+	runtime/kernel/request.c
+kernel_set += runtime/kernel/stat_set.c
+
 noinst_LIBRARIES = runtime/libruntime.a
 runtime_libruntime_a_SOURCES = $(core_headers) $(core_sources)
 nodist_runtime_libruntime_a_SOURCES = $(generated_headers) $(generated_sources)

@@ -8,6 +8,12 @@ tapset_sources = tapset/ofed.stpm tapset/ofed_session.stp tapset/ofed_helpers.st
 	tapset/ofed_ipoib_cm.stp
 bridges = tapset/ofed_bridge.stp
 
+sets += stat
+set_sources += tapset/sets/stat.stp
+tapset_sources += tapset/ofed_perf.stp tapset/ofed_refs.stp tapset/ofed_posted.stp \
+	tapset/ofed_requests.stp tapset/ofed_addresses.stp
+bridges += tapset/ofed_stat_bridge.stp
+
 # stage/ is laid out as the installed tapset is. stap reads linux/ for kernel modules only.
 tapsetrootdir = $(datadir)/systemtap/tapset
 tapsetdir = $(tapsetrootdir)/linux

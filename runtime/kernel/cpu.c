@@ -41,6 +41,10 @@ struct ibt_cpu {
 	u32 reports;
 	const atomic_t *in_handler;
 
+	/* The send that is being posted, for ofed_posted.stp. */
+	unsigned long posting_priv;
+	s64 posted_length;
+
 	struct ibt_bytes payload;
 	union ibt_record record;
 	char line[IBT_LINE_SIZE];

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "cli.h"
+#include "process.h"
+#include "session.h"
+#include "stat_output.h"
+#include "sysfile.h"
+#include "units.h"
+
+struct stat_run {
+	struct stat_view view;
+	struct devices devices;
+	u64 interval_ns;
+	u64 duration_ns;
+	u64 start_ns;
+	const char *module_dir;
+	char **command;
+	unsigned int tables;
+	struct counters total, shown, part;
+};
+
+static u64 time_option(const char *option)
+{
+	u64 ns;
+
+	if (!parse_time(optarg, &ns) || !ns)
+		usage_error("%s takes a time such as 500ms, 10s or 1.5h; not '%s'", option, optarg);
+	return ns;
+}
+
+static u64 count_option(void)
+{
+	char *end;
+	u64 count;
+
+	errno = 0;
+	count = strtoull(optarg, &end, 10);
+	if (!isdigit((unsigned char)*optarg) || *end || errno)
+		usage_error("--min-count takes a whole number; not '%s'", optarg);
+	return count;
+}
+
+static u32 stages_matching(const char *glob)
+{
+	u32 stages = 0;
+
+	for (unsigned int i = 0; i < IBT_STAGE_COUNT; i++)
+		if (!fnmatch(glob, ibt_stages[i].name, FNM_CASEFOLD) ||
+		    !fnmatch(glob, strrchr(ibt_stages[i].name, '.') + 1, FNM_CASEFOLD))
+			stages |= 1U << i;
+	if (!stages)
+		usage_error("'%s' matches no stage; ibtap-stat(8) lists them", glob);
+	return stages;
+}
+
+static void take_option(struct stat_run *run, int option)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+
+	switch (option) {
+	case 'f':
+		run->view.json = parse_choice("--format", optarg, formats);
+		break;
+	case 'i':
+		run->interval_ns = time_option("--interval");
+		break;
+	case 't':
+		run->duration_ns = time_option("--duration");
+		break;
+	case 'n':
+		run->view.min_count = count_option();
+		break;
+	case 'H':
+		run->view.histogram = true;
+		break;
+	case 'r':
+		run->view.refs = true;
+		break;
+	case 's':
+		run->view.stages |= stages_matching(optarg);
+		break;
+	case 'd':
+		if (strlen(optarg) >= IBT_INTERFACE_NAME_SIZE)
+			usage_error("--dev takes the name of an interface; not '%s'", optarg);
+		devices_add(&run->devices, optarg);
+		break;
+	default:
+		run->module_dir = optarg;
+	}
+}
+
+static void read_options(struct stat_run *run, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "interval", required_argument, NULL, 'i' },
+		{ "duration", required_argument, NULL, 't' },
+		{ "min-count", required_argument, NULL, 'n' },
+		{ "histogram", no_argument, NULL, 'H' },
+		{ "refs", no_argument, NULL, 'r' },
+		{ "stage", required_argument, NULL, 's' },
+		{ "dev", required_argument, NULL, 'd' },
+		{ "modules", required_argument, NULL, 'm' },
+		{ 0 },
+	};
+	int own = 1, option;
+
+	while (own < argc && strcmp(argv[own], "--") != 0)
+		own++;
+	run->view.min_count = 1;
+	while ((option = next_option(own, argv, "", options)) != -1)
+		take_option(run, option);
+	if (optind < own)
+		usage_error("unexpected '%s'; a command comes after '--'", argv[optind]);
+	if (own + 1 == argc)
+		usage_error("a command is needed after '--'");
+	run->command = own < argc ? argv + own + 1 : NULL;
+	run->view.stages = run->view.stages ?: stages_matching("*");
+}
+
+/* Prints the timings since the last table. Returns false if the output has failed. */
+static bool print_table(struct stat_run *run)
+{
+	counters_read(&run->total);
+	run->part = run->total;
+	for (unsigned int i = 0; i < IBT_STAGE_COUNT; i++)
+		ibt_histogram_subtract(&run->part.stages[i], &run->shown.stages[i]);
+	run->shown = run->total;
+	if (run->tables++ && !run->view.json)
+		putchar('\n');
+	print_counters(&run->view, &run->part, monotonic_ns() - run->start_ns);
+	return !fflush(stdout);
+}
+
+static void count_until_stopped(struct stat_run *run)
+{
+	u64 duration = run->duration_ns ?: ~0ULL, next_table = run->interval_ns ?: ~0ULL, pause = 0;
+
+	while (!await_stop(pause) && !command_has_ended() && !session_health().stopped) {
+		u64 elapsed = monotonic_ns() - run->start_ns;
+
+		if (elapsed >= duration)
+			return;
+		if (elapsed >= next_table) {
+			if (!print_table(run))
+				return;
+			next_table = (elapsed / run->interval_ns + 1) * run->interval_ns;
+		}
+		pause = MIN(MIN(duration, next_table) - elapsed, NS_PER_S);
+	}
+}
+
+static void announce(struct stat_run *run)
+{
+	const struct ibt_cost *cost = &run->total.summary.cost;
+
+	if (!path_exists("/sys/module/ib_ipoib"))
+		warnx("ib_ipoib is not loaded, and is probed only while it is");
+	else
+		session_warn();
+	for (size_t i = 0; i < run->devices.count; i++)
+		if (!path_exists(PATH("/sys/class/net/%s", run->devices.names[i])))
+			warnx("there is no interface '%s' here now", run->devices.names[i]);
+	counters_read(&run->total);
+	warnx("counting; the probes cost %u ns a call, %u ns of it inside the call's own time%s",
+	      cost->whole_ns, cost->inside_ns,
+	      run->command || run->duration_ns ? "" : "; Ctrl-C stops");
+}
+
+static int count(int argc, char **argv)
+{
+	static struct stat_run run;
+	struct health health;
+
+	read_options(&run, argc, argv);
+	session_begin_set(&sets[SET_stat], run.module_dir);
+	counters_start(run.view.stages, run.view.refs, &run.devices);
+	run.start_ns = monotonic_ns();
+	announce(&run);
+	/* A Ctrl-C during set-up must not start COMMAND. */
+	if (!await_stop(0)) {
+		if (run.command)
+			command_start(run.command);
+		atexit(command_stop);
+		count_until_stopped(&run);
+	}
+	counters_stop();
+	health = session_health();
+	print_table(&run);
+	if (run.total.summary.untracked)
+		warnx("%llu objects could not be tracked, so what is held is not exact",
+		      run.total.summary.untracked);
+	if (health.errors)
+		warnx("%llu probe hits ended in an error", health.errors);
+	warnx("%llu probe hits missed", health.missed);
+	return EXIT_SUCCESS;
+}
+
+const struct command stat_command = {
+	"stat",
+	"show where IPoIB spends its time, and what it holds",
+	"Usage: ibtap stat [OPTION]... [-- COMMAND [ARG]...]\n\n"
+	"Times IPoIB's stages until Ctrl-C, or while COMMAND runs, and prints a table.\n\n"
+	"  --refs             also show what was taken and not given back\n"
+	"  --interval TIME    print a table this often, each for the time since the last\n"
+	"  --duration TIME    stop after this long: 500ms, 10s, 2m\n"
+	"  --min-count N      hide stages that ran fewer times\n"
+	"  --histogram        draw each stage's distribution\n"
+	"  --dev NAME         only this interface (repeatable)\n"
+	"  --stage GLOB       time only these stages (repeatable)\n"
+	"  --format FORMAT    text or json\n"
+	"  --modules DIR      where the sets' modules are\n",
+	count,
+};

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Which IPoIB interface an object belongs to, and whether that one is counted. */
+
+static char ibt_counted_names[IBT_MAX_DEVICES][IFNAMSIZ];
+static unsigned int ibt_counted_name_count;
+
+static __always_inline bool ibt_is_counted(unsigned long dev)
+{
+	char name[IFNAMSIZ];
+	unsigned int i;
+
+	if (!ibt_counted_name_count)
+		return true;
+	ibt_copy_or_clear(name, IBT_NETDEV(dev, name), IFNAMSIZ);
+	for (i = 0; i < ibt_counted_name_count; i++)
+		if (!strncmp(name, ibt_counted_names[i], IFNAMSIZ))
+			return true;
+	return false;
+}
+
+/* Another driver's context may point anywhere, also at a device's registers. */
+static unsigned long ibt_foreign_pointer(unsigned long address)
+{
+	unsigned long pointer;
+
+	return ibt_copy_memory(&pointer, address, sizeof(pointer)) == sizeof(pointer) ? pointer : 0;
+}
+
+/* Returns @dev if it is an IPoIB interface, whose private data points back at it; else 0. */
+static unsigned long ibt_if_ipoib(unsigned long dev)
+{
+	unsigned long priv = ibt_foreign_pointer((unsigned long)netdev_priv((void *)dev) +
+						 IBT_AT(rdma_netdev, clnt_priv));
+
+	return priv && ibt_foreign_pointer(IBT_PRIV(priv, dev)) == dev ? dev : 0;
+}
+
+static unsigned long ibt_tx_owner(unsigned long context)
+{
+	return ibt_if_ipoib(ibt_foreign_pointer(context + IBT_AT(ipoib_cm_tx, dev)));
+}
+
+static unsigned long ibt_rx_owner(unsigned long context)
+{
+	return ibt_if_ipoib(ibt_foreign_pointer(context + IBT_AT(ipoib_cm_rx, dev)));
+}
+
+static unsigned long ibt_cm_context(unsigned long cm_id)
+{
+	return ibt_pointer(IBT_CM_ID(cm_id, id_context));
+}
