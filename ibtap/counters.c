@@ -42,7 +42,8 @@ void counters_start(u32 stages, bool refs, const struct devices *devices)
 	if (!counting && errno == EBUSY)
 		errx(EXIT_FAILURE, "ofed_stat is counting for a staprun; end that first");
 	if (!counting && errno == ENOLINK)
-		errx(EXIT_FAILURE, "cannot calibrate: the probe on clock_t_to_jiffies does not fire");
+		errx(EXIT_FAILURE,
+		     "cannot calibrate: the probe on clock_t_to_jiffies does not fire");
 	if (!counting)
 		err(EXIT_FAILURE, "ofed_stat does not start counting");
 	atexit(counters_stop);

@@ -88,7 +88,7 @@ void print_counters(const struct stat_view *view, const struct counters *counter
 {
 	print_timings(view, counters, elapsed_ns);
 	if (view->refs && !view->json) {
-		putchar('\n');
+		puts(IBT_ROUGH_TIMINGS "\n");
 		ibt_print_holdings_head(print_line);
 	}
 	for (unsigned int i = 0; i < counters->summary.interfaces; i++) {

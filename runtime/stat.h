@@ -8,41 +8,47 @@
 #include "text.h"
 
 /* STAGE(mode, name, the other functions whose probes it needs), in the table's order. */
-#define IBT_STAGES(STAGE)                                                                  \
-	STAGE(UD, ipoib_start_xmit, "")                                                    \
-	STAGE(UD, ipoib_send, "")                                                          \
-	STAGE(UD, ipoib_dma_map_tx, "ipoib_send")                                          \
-	STAGE(UD, ipoib_ib_tx_completion, "")                                              \
-	STAGE(UD, ipoib_tx_poll, "")                                                       \
-	STAGE(UD, ipoib_ib_handle_tx_wc, "")                                               \
-	STAGE(UD, ipoib_dma_unmap_tx, "ipoib_ib_handle_tx_wc")                             \
-	STAGE(UD, ipoib_ib_rx_completion, "")                                              \
-	STAGE(UD, ipoib_rx_poll, "")                                                       \
-	STAGE(UD, ipoib_ib_handle_rx_wc, "")                                               \
-	STAGE(UD, ipoib_alloc_rx_skb, "")                                                  \
-	STAGE(UD, ipoib_ib_post_receive, "")                                               \
-	STAGE(CM, ipoib_cm_send, "")                                                       \
-	STAGE(CM, ipoib_dma_map_tx, "ipoib_cm_send")                                       \
-	STAGE(CM, ipoib_cm_handle_tx_wc, "")                                               \
-	STAGE(CM, ipoib_dma_unmap_tx, "ipoib_cm_handle_tx_wc")                             \
-	STAGE(CM, ipoib_cm_handle_rx_wc, "")                                               \
-	STAGE(CM, ipoib_cm_alloc_rx_skb, "")                                               \
-	STAGE(CM, ipoib_cm_post_receive_srq, "")                                           \
-	STAGE(CM, ipoib_cm_post_receive_nonsrq, "")                                        \
-	STAGE(UD, post_to_completion,                                                      \
-	      "ipoib_send ipoib_dma_map_tx ipoib_ib_handle_tx_wc ipoib_dma_unmap_tx")      \
-	STAGE(CM, post_to_completion,                                                      \
-	      "ipoib_cm_send ipoib_dma_map_tx ipoib_cm_handle_tx_wc ipoib_dma_unmap_tx")   \
-	STAGE(UD, path_query, "")                                                          \
-	STAGE(UD, multicast_join, "")                                                      \
+#define IBT_STAGES(STAGE)                                                                \
+	STAGE(UD, ipoib_start_xmit, "")                                                  \
+	STAGE(UD, ipoib_send, "")                                                        \
+	STAGE(UD, ipoib_dma_map_tx, "ipoib_send")                                        \
+	STAGE(UD, ipoib_ib_tx_completion, "")                                            \
+	STAGE(UD, ipoib_tx_poll, "")                                                     \
+	STAGE(UD, ipoib_ib_handle_tx_wc, "")                                             \
+	STAGE(UD, ipoib_dma_unmap_tx, "ipoib_ib_handle_tx_wc")                           \
+	STAGE(UD, ipoib_ib_rx_completion, "")                                            \
+	STAGE(UD, ipoib_rx_poll, "")                                                     \
+	STAGE(UD, ipoib_ib_handle_rx_wc, "")                                             \
+	STAGE(UD, ipoib_alloc_rx_skb, "")                                                \
+	STAGE(UD, ipoib_ib_post_receive, "")                                             \
+	STAGE(CM, ipoib_cm_send, "")                                                     \
+	STAGE(CM, ipoib_dma_map_tx, "ipoib_cm_send")                                     \
+	STAGE(CM, ipoib_cm_handle_tx_wc, "")                                             \
+	STAGE(CM, ipoib_dma_unmap_tx, "ipoib_cm_handle_tx_wc")                           \
+	STAGE(CM, ipoib_cm_handle_rx_wc, "")                                             \
+	STAGE(CM, ipoib_cm_alloc_rx_skb, "")                                             \
+	STAGE(CM, ipoib_cm_post_receive_srq, "")                                         \
+	STAGE(CM, ipoib_cm_post_receive_nonsrq, "")                                      \
+	STAGE(UD, post_to_completion,                                                    \
+	      "ipoib_send ipoib_dma_map_tx ipoib_ib_handle_tx_wc ipoib_dma_unmap_tx")    \
+	STAGE(CM, post_to_completion,                                                    \
+	      "ipoib_cm_send ipoib_dma_map_tx ipoib_cm_handle_tx_wc ipoib_dma_unmap_tx") \
+	STAGE(UD, path_query, "")                                                        \
+	STAGE(UD, multicast_join, "")                                                    \
 	STAGE(CM, req_to_established, "")
 
-/* KIND(name) */
-#define IBT_KINDS(KIND)      \
+/* clang-format off */
+#define IBT_KINDS(KIND) \
 	KIND(address_handle) \
-	KIND(neighbour)      \
-	KIND(path)           \
-	KIND(multicast_group) KIND(tx_connection) KIND(rx_connection) KIND(cm_id) KIND(send) KIND(receive)
+	KIND(neighbour) \
+	KIND(path) \
+	KIND(multicast_group) \
+	KIND(tx_connection) \
+	KIND(rx_connection) \
+	KIND(cm_id) \
+	KIND(send) \
+	KIND(receive)
+/* clang-format on */
 
 /* TAKER(kind, the function that takes it) */
 #define IBT_TAKERS(TAKER)                          \
@@ -79,6 +85,9 @@ enum {
 #define IBT_STANDING_TAKER IBT_TAKER_receive_ipoib_cm_post_receive_srq
 #define IBT_MAX_INTERFACES 64
 #define IBT_INTERFACE_NAME_SIZE 16
+
+#define IBT_ROUGH_TIMINGS \
+	"These timings are rough: the cost of the probes that follow holdings is only estimated."
 
 struct ibt_stage {
 	const char *name;

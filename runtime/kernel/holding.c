@@ -144,7 +144,10 @@ static void ibt_cm_id_is_destroyed(unsigned long cm_id)
 	unsigned long context = ibt_cm_context(cm_id);
 
 	ibt_give_back(IBT_KIND_cm_id,
-		      ibt_tx_owner(context) ?: ibt_rx_owner(context) ?: ibt_if_ipoib(context), cm_id);
+		      ibt_tx_owner(context)	    ?:
+			      ibt_rx_owner(context) ?:
+						      ibt_if_ipoib(context),
+		      cm_id);
 }
 
 static void ibt_qp_is_destroyed(unsigned long qp)

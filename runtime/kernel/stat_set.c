@@ -132,7 +132,8 @@ static int ibt_get_counting(char *buffer, const struct kernel_param *parameter)
 		return sizeof(struct ibt_stat_summary);
 	}
 	if (ibt_page < IBT_PAGE_HOLDINGS)
-		return ibt_while_counting(ibt_sum_times(ibt_page - IBT_PAGE_STAGES, (void *)buffer)) ?
+		return ibt_while_counting(
+			       ibt_sum_times(ibt_page - IBT_PAGE_STAGES, (void *)buffer)) ?
 			       sizeof(struct ibt_histogram) :
 			       -ESHUTDOWN;
 	if (ibt_page - IBT_PAGE_HOLDINGS >= IBT_MAX_INTERFACES)

@@ -13,6 +13,7 @@ points() {
 }
 
 stap -L 'ib_cm.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' >listing.txt
+stap -L 'ib_ipoib.UD.ipoib_send.posted, ib_ipoib.CM.ipoib_cm_send.posted' >>listing.txt
 awk '/^#/ { next }
      /^\t/ { for (i = 1; i <= NF; i++) for (v = 2; v <= n; v++) print head[1] "." $i, head[v]; next }
      { n = split($0, head) }' "$src/testsuite/buildok/names.txt" | sort -u >promised.txt

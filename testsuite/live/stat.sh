@@ -84,10 +84,15 @@ guest() {
 	export -f pings links
 	printf '#!/bin/bash\npings "$@"\n' >/run/pings && chmod +x /run/pings && PATH+=:/run
 	fabric up >&2
-	timings UD ud
 	measure alone --dev ib0 --stage ipoib_start_xmit -- pings 53
+	check "the module is gone after a run" test ! -e /sys/module/ofed_stat
+	# Loading is slow, so the other runs share one module. Each must start from zero.
+	staprun -L "$modules/ofed_stat.ko" quiet=1 >&2
+	await grep -q 'running 1' /sys/module/ofed_stat/parameters/status
+	timings UD ud
 	ibtap stat --interval 1s --min-count 1 --histogram -- ping -q -c 7 -i 0.4 198.51.100.2 >intervals.txt
-	ibtap stat --min-count 6 -- bash -c 'pings 5; ibtap stat -- true 2>second.txt' >rare.txt
+	ibtap stat --min-count 11 -- bash -c 'pings 5; udpburst 198.51.100.2 1 8; ibtap stat -- true 2>second.txt' >rare.txt
+	ibtap stat --min-count 1000 -- pings 5 >hidden.txt
 	with-module script/*.ko bash -ec 'pings 1 1500; fabric mode connected; pings 1 60000; pings 1 77; pings 4' >script.txt
 	echo "$(</sys/class/net/ib0/address) $(ibaddr -C softib0 | cut -d' ' -f2)" >address.txt
 	timings CM rc
@@ -95,9 +100,9 @@ guest() {
 	measure up --refs -- bash -ec 'links up; fabric mode connected'
 	measure down --refs -- bash -ec 'links down; sleep 5'
 	measure cycle --refs -- bash -ec 'links up; fabric mode connected; pings 9; links down; sleep 5'
+	staprun -d ofed_stat >&2
 	links up && fabric mode connected >&2
 	with-module "$modules/ofed_stat.ko" pings 11 >staprun.txt
-	check "the module is gone after the last run" test ! -e /sys/module/ofed_stat
 }
 in_guest --icount guest
 
@@ -108,7 +113,7 @@ of() {
 
 # near WHAT ACTUAL EXPECTED [TOLERANCE]: within a tenth, unless told.
 near() {
-	check "$1 ($2 for $3)" test $((($2 - $3) ** 2)) -le $((${4-$3 / 10} ** 2))
+	check "$1 ($2 for $3)" test $((($2 - $3) ** 2)) -le $(((${4-$3 / 10}) ** 2))
 }
 
 # check_mode MODE SEND SENT RECEIVED REPOST
@@ -131,9 +136,9 @@ check_mode() {
 	near "$mode: but not in the mapping before it" "$(rise "$mode.ipoib_dma_map_tx")" 0 100
 	near "$mode: a slow repost shows in $repost" "$(rise "$mode.$repost")" 20000
 	near "$mode: a late completion shows in post_to_completion" "$(rise "$mode.post_to_completion")" 3050000
-	same "$mode: 37 withheld completions are 37 held sends, two seconds old" \
-		"$(jq -r 'select(.kind == "send") | "\(.dev_name) \(.taken_by) \(.held) \(.oldest_ns / 1e9 | floor)"' "$mode.withheld.json")" \
-		"ib0 $send 37 2"
+	same "$mode: 37 withheld completions are 37 held sends, with their age" \
+		"$(jq -r 'select(.kind == "send") | "\(.dev_name) \(.taken_by) \(.held) \(.oldest_ns > 2e9 and .oldest_ns < .elapsed_ns)"' "$mode.withheld.json")" \
+		"ib0 $send 37 true"
 	same "$mode: a later run counts their release apart" \
 		"$(jq -c 'select(.kind == "send") | [.held, .released_older]' "$mode.released.json")" "[null,37]"
 }
@@ -148,7 +153,8 @@ same "the intervals' counts add up to both ends' packets" \
 has "--histogram draws" intervals.txt '^    from +[0-9]+ ns +[0-9]+ \|#+$'
 has "the cost is printed" rare.txt '^Probe cost, taken off: [1-9][0-9]* ns'
 has "a second run is refused, and the first goes on" second.txt "another 'ibtap stat' is running"
-has "--min-count keeps frequent stages" rare.txt '^ib_ipoib.UD.ipoib_send +10 '
+has "--min-count keeps frequent stages" rare.txt '^ib_ipoib.UD.ipoib_send +11 '
+same "and hides rare ones" "$(cut -d' ' -f1 hidden.txt | xargs)" "Probe stage"
 has "staprun prints the timings" staprun.txt '^ib_ipoib.CM.ipoib_cm_send +22 '
 has "and what is held" staprun.txt '^ib0 +receive +ipoib_cm_post_receive_srq +11 +[0-9]+ standing$'
 

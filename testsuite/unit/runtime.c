@@ -3,5 +3,7 @@
 
 int main(void)
 {
-	return test_text() + test_enum() + test_dump() + test_field() + test_tracker() != 0;
+	return test_stat() + test_text() + test_enum() + test_dump() + test_field() +
+		       test_tracker() !=
+	       0;
 }

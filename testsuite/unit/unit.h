@@ -31,6 +31,7 @@ static inline u64 next_random(u64 *seed)
 	return *seed;
 }
 
+int test_stat(void);
 int test_text(void);
 int test_enum(void);
 int test_dump(void);
