@@ -86,7 +86,7 @@ static int ibt_start_counting(u32 stages, bool refs, const char *names)
 		names += used;
 	}
 
-	ibt_cost = (struct ibt_cost){};
+	memset(&ibt_cost, 0, sizeof(ibt_cost));
 	ibt_arm_counting(0, false, true);
 	ibt_while_counting(ibt_calibrate());
 	if (!ibt_cost.whole_ns) {

@@ -26,7 +26,7 @@ static void merged_percentiles_are_near_those_of_sorted_samples(void **state)
 
 	for (unsigned int count = 1; count <= SAMPLES; count += 37) {
 		struct ibt_histogram parts[3] = { 0 }, sum = { 0 };
-		u64 samples[SAMPLES], total = 0;
+		u64 samples[SAMPLES] = { 0 }, total = 0;
 
 		for (unsigned int i = 0; i < count; i++) {
 			unsigned int shift = 20 + next_random(&seed) % 44;
