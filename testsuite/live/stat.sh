@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # shellcheck disable=SC2016 # jq and the guest's shell expand these
+# shellcheck disable=SC2154 # in_guest sets modules
 # Stage timings, what is held, and request dumps. The guest's clock counts instructions.
 . "$(dirname "$0")/../lib.sh"
 
