@@ -4,7 +4,7 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --with-kernel=$(KERNEL_RELEASE)
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md quickstart .clang-format .clang-tidy docs
+EXTRA_DIST = README.md quickstart .clang-format .clang-tidy .shellcheckrc docs
 dist_man_MANS = man/stapprobes.ofed.5 man/ofed-stap.1
 
 include runtime/Makefile.inc
@@ -13,5 +13,6 @@ include ibtap/Makefile.inc
 include testsuite/Makefile.inc
 
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/overview.stp examples/cm_states.stp examples/cm_setup_time.stp examples/cm_rejects.stp \
-	examples/dprint.stp examples/ipoib_talkers.stp examples/ipoib_dump.stp
+dist_examples_DATA = examples/overview.stp examples/cm_states.stp examples/cm_setup_time.stp \
+	examples/cm_rejects.stp examples/dprint.stp examples/ipoib_talkers.stp \
+	examples/ipoib_dump.stp examples/port_errors.stp

@@ -2,6 +2,18 @@
 
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/host testsuite/buildok testsuite/live
+EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace
+EXTRA_DIST += testsuite/chains.awk testsuite/cppcheck-kernel.h testsuite/bench testsuite/fuzz
+
+# The figures of docs/performance.md. BENCH=NAME picks one of testsuite/bench/NAME.sh.
+BENCH = *
+.PHONY: bench
+bench:
+	$(srcdir)/testsuite/lab/lab setup
+	for script in $(abs_srcdir)/testsuite/bench/$(BENCH).sh; do \
+		out=$(abs_srcdir)/_lab/bench/$$(basename $$script .sh) && rm -rf $$out && \
+		$(MKDIR_P) $$out && (cd $$out && bash $$script) || exit; \
+	done
 
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime
@@ -11,8 +23,7 @@ sanitize = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 testsuite_unit_runtime_SOURCES = testsuite/unit/unit.h testsuite/unit/runtime.c \
 	testsuite/unit/text.c testsuite/unit/enum.c testsuite/unit/dump.c testsuite/unit/field.c \
-	testsuite/unit/tracker.c $(core_sources)
-testsuite_unit_runtime_SOURCES += testsuite/unit/stat.c
+	testsuite/unit/tracker.c testsuite/unit/mad.c testsuite/unit/stat.c $(core_sources)
 nodist_testsuite_unit_runtime_SOURCES = $(generated_sources)
 testsuite_unit_runtime_CFLAGS = $(AM_CFLAGS) -Wno-unused-parameter $(CMOCKA_CFLAGS) $(sanitize)
 testsuite_unit_runtime_LDADD = $(CMOCKA_LIBS)

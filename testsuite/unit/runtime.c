@@ -3,7 +3,7 @@
 
 int main(void)
 {
-	return test_stat() + test_text() + test_enum() + test_dump() + test_field() +
-		       test_tracker() !=
+	return test_text() + test_enum() + test_dump() + test_field() + test_tracker() +
+		       test_mad() + test_stat() !=
 	       0;
 }

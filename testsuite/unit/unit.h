@@ -37,5 +37,6 @@ int test_enum(void);
 int test_dump(void);
 int test_field(void);
 int test_tracker(void);
+int test_mad(void);
 
 #endif
