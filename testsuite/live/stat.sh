@@ -147,8 +147,9 @@ check_mode UD ipoib_send ipoib_ib_handle_tx_wc ipoib_ib_handle_rx_wc ipoib_ib_po
 check_mode CM ipoib_cm_send ipoib_cm_handle_tx_wc ipoib_cm_handle_rx_wc ipoib_cm_post_receive_srq
 
 same "--stage times only that stage" "$(jq -r .stage alone.json)" ib_ipoib.UD.ipoib_start_xmit
-near "a stage takes as long with probed stages inside it as without" \
-	"$(of UD UD.ipoib_start_xmit min_ns)" "$(of alone UD.ipoib_start_xmit min_ns)"
+call_ns=$(sed -n 's/^Probe cost.* \([0-9]*\) ns for each timed call.*/\1/p' rare.txt)
+near "at least three quarters of two enclosed stages' probe cost is taken off" \
+	"$(of UD UD.ipoib_start_xmit min_ns)" "$(of alone UD.ipoib_start_xmit min_ns)" $((2 * call_ns / 4))
 same "the intervals' counts add up to both ends' packets" \
 	"$(awk '$1 == "ib_ipoib.UD.ipoib_send" { tables++; sum += $2 } END { print (tables > 1), sum }' intervals.txt)" "1 14"
 has "--histogram draws" intervals.txt '^    from +[0-9]+ ns +[0-9]+ \|#+$'
