@@ -57,6 +57,10 @@ struct ibt_cpu {
 	u32 reports;
 	const atomic_t *in_handler;
 
+	/* The send that is being posted, for ofed_posted.stp. */
+	unsigned long posting_priv;
+	s64 posted_length;
+
 	struct ibt_bytes payload;
 	u8 mad[IBT_MAD_SIZE]; /* the record's, with its keys */
 	u8 scratch[IBT_MAD_SIZE];
