@@ -11,7 +11,7 @@ function enums_h(    e, i, name, prefix) {
 		sub(/^IB_/, "", prefix)
 		print "\nenum {"
 		for (i = 1; i <= enum_size[name]; i++)
-			print "\tIBT_" prefix "_" toupper(enum_name[name, i]) " = " enum_value[name, i] ","
+			print "\tIBT_" prefix "_" toupper(identifier(enum_name[name, i])) " = " enum_value[name, i] ","
 		print "};"
 	}
 	print "\n#ifndef __KERNEL__\nextern const struct ibt_enum ibt_enums[IBT_ENUM_COUNT];"

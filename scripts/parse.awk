@@ -21,7 +21,7 @@ function words_from(first,    i, text) {
 }
 
 function identifier(text) {
-	gsub(/\./, "_", text)
+	gsub(/[.+]/, "_", text)
 	return text
 }
 
