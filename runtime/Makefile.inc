@@ -18,7 +18,8 @@ generated_for_kernel = runtime/members.h runtime/capture.c
 kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu.c \
 	runtime/kernel/read_verbs.c runtime/kernel/read_cm.c runtime/kernel/state.c \
 	runtime/kernel/read_ipoib.c runtime/kernel/read_packet.c runtime/kernel/notes.c \
-	runtime/kernel/watch_mad.c runtime/kernel/read_mad.c
+	runtime/kernel/watch_mad.c runtime/kernel/read_mad.c runtime/kernel/reject.c \
+	runtime/kernel/find_ipoib.c runtime/kernel/drop.c
 kernel_set = runtime/kernel/publish.c runtime/kernel/set.c
 kernel_emit = runtime/kernel/emit.c
 

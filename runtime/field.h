@@ -20,7 +20,7 @@ enum ibt_type {
 	IBT_TYPE_gid, /* u8[16] */
 	IBT_TYPE_ip, /* struct ibt_ip */
 	IBT_TYPE_bytes, /* u32: length << 16 | offset in the record, as ftrace's __data_loc */
-	IBT_TYPE_data, /* u8[], shown in hex */
+	IBT_TYPE_data, /* u8[], shown in hex less the zeros at its end */
 	IBT_TYPE_mad, /* u8[IBT_MAD_SIZE], in a class that also has mad_length and has_keys */
 	IBT_TYPE_COUNT
 };

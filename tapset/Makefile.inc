@@ -1,13 +1,14 @@
 # The tapset, its man pages, ofed-stap, and the probe sets' modules.
 
-sets = cm ipoib_ud ipoib_cm mad
+sets = cm ipoib_ud ipoib_cm mad faults
 set_sources = tapset/sets/cm.stp tapset/sets/ipoib_ud.stp tapset/sets/ipoib_cm.stp \
-	tapset/sets/mad.stp
+	tapset/sets/mad.stp tapset/sets/faults.stp
 tapset_sources = tapset/ofed.stpm tapset/ofed_session.stp tapset/ofed_helpers.stp \
 	tapset/ofed_cm.stp tapset/ofed_cm_handlers.stp tapset/ofed_cm_state.stp \
 	tapset/ofed_ipoib_ud.stp tapset/ofed_ipoib_link.stp tapset/ofed_ipoib_paths.stp \
-	tapset/ofed_ipoib_cm.stp tapset/ofed_mad.stp tapset/ofed_mad_fields.stp
-bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp
+	tapset/ofed_ipoib_cm.stp tapset/ofed_mad.stp tapset/ofed_mad_fields.stp \
+	tapset/ofed_cm_reject.stp tapset/ofed_ipoib_faults.stp
+bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp tapset/ofed_faults_bridge.stp
 
 # stage/ is laid out as the installed tapset is. stap reads linux/ for kernel modules only.
 tapsetrootdir = $(datadir)/systemtap/tapset

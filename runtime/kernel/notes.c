@@ -13,6 +13,15 @@ enum ibt_note_kind {
 	IBT_NOTE_ADDRESS, /* of an address handle: source path bits << 16 | LID */
 	IBT_NOTE_PORT_LID, /* of a device and port */
 	IBT_NOTE_ARGUMENT, /* of a task and a call, for the return probe */
+	IBT_NOTE_FREER, /* of a probe: the function that it lies in */
+	IBT_NOTE_DESTROY_ERROR, /* of a connection and its ID */
+	/* The rest are of a task. */
+	IBT_NOTE_REJ_CONNECTION,
+	IBT_NOTE_REJ_STATE,
+	IBT_NOTE_REJ_PORT,
+	IBT_NOTE_REJ_MESSAGE,
+	IBT_NOTE_ACCEPTING,
+	IBT_NOTE_PKEY_CHECK,
 };
 
 struct ibt_note {
@@ -30,6 +39,11 @@ static u64 ibt_note_key(enum ibt_note_kind kind, u64 object, u64 detail)
 
 	key = (key ^ object) * GOLDEN_RATIO_64;
 	return (rol64(key, 32) ^ detail) * GOLDEN_RATIO_64;
+}
+
+static u64 ibt_task_key(enum ibt_note_kind kind)
+{
+	return ibt_note_key(kind, (unsigned long)current, ibt_in_interrupt());
 }
 
 static void ibt_note(u64 key, u64 value)

@@ -10,6 +10,8 @@
 
 struct ibt_point {
 	const char *alias;
+	const char *place;
+	const char *symbol; /* MODULE:FUNCTION that it lies in, or NULL */
 	bool attached;
 	unsigned long missed;
 };
@@ -41,6 +43,8 @@ static void ibt_arm_point(size_t index, bool armed);
 		if (index >= ARRAY_SIZE(stap_kprobe_probes))                                       \
 			return false;                                                              \
 		point->alias = probe->probe->pn;                                                   \
+		point->place = probe->probe->pp;                                                   \
+		point->symbol = probe->symbol_name;                                                \
 		point->attached = probe->registered_p;                                             \
 		point->missed = probe->return_p ? probe->kprobe->u.krp.nmissed +                   \
 							  probe->kprobe->u.krp.kp.nmissed :        \
@@ -73,6 +77,15 @@ static bool ibt_is_resolved(unsigned int event)
 	return false;
 }
 
+/* SystemTap takes all copies of an inline function or none, and healthy packets pass some. */
+static bool ibt_is_idle(unsigned int event, const struct ibt_point *point)
+{
+	const char *colon = point->symbol ? strchr(point->symbol, ':') : NULL;
+
+	return event == IBT_EVENT_ib_ipoib_drop && colon && strstr(point->place, ".inline") &&
+	       ibt_never_drops(ibt_freer_named(colon + 1));
+}
+
 static void ibt_choose_points(unsigned int event)
 {
 	struct ibt_point point;
@@ -80,7 +93,8 @@ static void ibt_choose_points(unsigned int event)
 
 	for (i = 0; ibt_get_point(i, &point); i++)
 		if (!strcmp(point.alias, ibt_events[event].alias))
-			ibt_arm_point(i, ibt_is_printed(event) || ibt_has_listeners(event));
+			ibt_arm_point(i, (ibt_is_printed(event) || ibt_has_listeners(event)) &&
+						 !ibt_is_idle(event, &point));
 }
 
 static void ibt_arm(unsigned int event)

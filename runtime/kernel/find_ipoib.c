@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Finds paths, groups, neighbours and stuck rings in an IPoIB interface. No lock
+ * is taken, so every walk is bounded, and may miss what is just being moved.
+ */
+#include <linux/log2.h>
+#include <linux/rbtree.h>
+
+#define IBT_MAX_TREE_DEPTH 64
+#define IBT_MAX_WALK 16384
+
+#define IBT_PATH(path, member) ((path) + IBT_AT(ipoib_path, member))
+#define IBT_NEIGH(neigh, member) ((neigh) + IBT_AT(ipoib_neigh, member))
+
+/* Uses up @steps, which nested walks share. */
+#define ibt_for_each_node(node, head, steps)                                                      \
+	for ((node) = ibt_pointer(head); ibt_is_kernel(node) && (node) != (head) && (steps)-- > 0; \
+	     (node) = ibt_pointer(node))
+
+/* The object with @gid, in a tree whose objects have their node and GID at these offsets. */
+static unsigned long ibt_find_by_gid(unsigned long root, const u8 *gid, size_t node_at,
+				     size_t gid_at)
+{
+	unsigned long node = ibt_pointer(root);
+	u8 key[IBT_GID_SIZE];
+	int depth, order;
+
+	for (depth = 0; depth < IBT_MAX_TREE_DEPTH; depth++) {
+		if (!node || !ibt_copy(key, node - node_at + gid_at, sizeof(key)))
+			break;
+		order = memcmp(gid, key, sizeof(key));
+		if (!order)
+			return node - node_at;
+		node = ibt_pointer(node + (order < 0 ? offsetof(struct rb_node, rb_left) :
+						       offsetof(struct rb_node, rb_right)));
+	}
+	return 0;
+}
+
+static unsigned long ibt_find_path(unsigned long priv, const u8 *gid)
+{
+	return ibt_find_by_gid(IBT_PRIV(priv, path_tree), gid, IBT_AT(ipoib_path, rb_node),
+			       IBT_AT(ipoib_path, pathrec) + IBT_AT(sa_path_rec, dgid));
+}
+
+static unsigned long ibt_find_group(unsigned long priv, const u8 *mgid)
+{
+	return ibt_find_by_gid(IBT_PRIV(priv, multicast_tree), mgid, IBT_AT(ipoib_mcast, rb_node),
+			       IBT_AT(ipoib_mcast, mcmember) + IBT_AT(ib_sa_mcmember_rec, mgid));
+}
+
+static bool ibt_path_has_neighbour(unsigned long path, const u8 *address)
+{
+	int steps = IBT_MAX_WALK;
+	unsigned long node;
+
+	/* A path's neighbours differ in their flags and QPN only. */
+	ibt_for_each_node(node, IBT_PATH(path, neigh_list), steps)
+		if (ibt_net32(IBT_NEIGH(node - IBT_AT(ipoib_neigh, list), daddr)) == ibt_be32(address))
+			return true;
+	return false;
+}
+
+struct ibt_ring {
+	s8 mode;
+	s32 outstanding;
+	u32 tail;
+	unsigned long slots;
+};
+
+static s32 ibt_outstanding(unsigned long head, unsigned long tail)
+{
+	s64 posted = ibt_u32(head), completed = ibt_u32(tail);
+	u32 count = posted - completed;
+
+	return posted < 0 || completed < 0 || count > IBT_MAX_RING ? 0 : count;
+}
+
+static s32 ibt_all_outstanding(unsigned long priv)
+{
+	return ibt_outstanding(IBT_PRIV(priv, global_tx_head), IBT_PRIV(priv, global_tx_tail));
+}
+
+/* Keeps the fuller ring in @fullest, and returns the sends outstanding in this one. */
+static s32 ibt_weigh_ring(struct ibt_ring *fullest, s8 mode, unsigned long slots,
+			  unsigned long head, unsigned long tail)
+{
+	s32 count = ibt_outstanding(head, tail);
+
+	if (count > max(fullest->outstanding, 0))
+		*fullest = (struct ibt_ring){ mode, count, ibt_u32(tail), ibt_pointer(slots) };
+	return count;
+}
+
+static struct ibt_ring ibt_fullest_ring(unsigned long priv)
+{
+	struct ibt_ring fullest = { IBT_UNKNOWN, IBT_UNKNOWN };
+	s32 unseen = ibt_all_outstanding(priv);
+	unsigned long path, neigh, tx;
+	int steps = IBT_MAX_WALK;
+
+	unseen -= ibt_weigh_ring(&fullest, IBT_MODE_DATAGRAM, IBT_PRIV(priv, tx_ring),
+				 IBT_PRIV(priv, tx_head), IBT_PRIV(priv, tx_tail));
+	ibt_for_each_node(path, IBT_PRIV(priv, path_list), steps) {
+		ibt_for_each_node(neigh, IBT_PATH(path - IBT_AT(ipoib_path, list), neigh_list), steps) {
+			tx = ibt_pointer(IBT_NEIGH(neigh - IBT_AT(ipoib_neigh, list), cm));
+			unseen -= ibt_weigh_ring(&fullest, IBT_MODE_CONNECTED,
+						 tx + IBT_AT(ipoib_cm_tx, tx_ring),
+						 tx + IBT_AT(ipoib_cm_tx, tx_head),
+						 tx + IBT_AT(ipoib_cm_tx, tx_tail));
+		}
+	}
+	/* A connection that has lost its neighbour is on no list. */
+	if (unseen > max(fullest.outstanding, 0))
+		return (struct ibt_ring){ IBT_MODE_CONNECTED, IBT_UNKNOWN };
+	return fullest;
+}
+
+static void ibt_read_stall(struct ibt_stall_fields *out, unsigned long dev)
+{
+	struct ibt_ring ring = ibt_fullest_ring(ibt_ipoib_priv(dev));
+
+	out->ring = ring.mode;
+	out->outstanding = ring.outstanding;
+}
+
+static void ibt_read_stalled(struct ibt_packet_fields *out, unsigned long dev)
+{
+	unsigned long priv = ibt_ipoib_priv(dev), skb = 0;
+	struct ibt_ring ring = ibt_fullest_ring(priv);
+	s32 all = ibt_all_outstanding(priv);
+
+	/* A ring's size is a power of two. The queue stops at that many, and wakes at half. */
+	if (all && ring.slots)
+		skb = ibt_pointer(ring.slots + IBT_AT(ipoib_tx_buf, skb) +
+				  (ring.tail & (roundup_pow_of_two(all) - 1)) * IBT_SIZE(ipoib_tx_buf));
+	if (skb && ring.mode == IBT_MODE_CONNECTED)
+		ibt_read_connected(out, skb);
+	else
+		ibt_read_datagram(out, skb);
+}
