@@ -3,7 +3,7 @@
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
 	testsuite/fuzz testsuite/host testsuite/buildok testsuite/live
 EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace \
-	testsuite/bench/report
+	testsuite/bench
 
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime

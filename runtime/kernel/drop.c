@@ -191,13 +191,15 @@ static bool ibt_never_drops(const struct ibt_freer *freer)
 
 static const struct ibt_freer *ibt_freer_at(const struct ibt_site *site)
 {
-	u64 key = ibt_note_key(IBT_NOTE_FREER, (unsigned long)site->probe, 0);
+	unsigned long ip = instruction_pointer(site->regs);
+	/* With the code after the breakpoint, since a reloaded driver may lie elsewhere. */
+	u64 key = ibt_note_key(IBT_NOTE_FREER, ip, ibt_u64(ip + 1));
 	char *symbol = ibt_this_cpu()->line;
 	u64 index = ibt_recall(key);
 
 	BUILD_BUG_ON(KSYM_SYMBOL_LEN > IBT_LINE_SIZE);
 	if (index >= ARRAY_SIZE(ibt_freers)) {
-		sprint_symbol_no_offset(symbol, instruction_pointer(site->regs));
+		sprint_symbol_no_offset(symbol, ip);
 		index = ibt_freer_named(symbol) - ibt_freers;
 		ibt_note(key, index);
 	}

@@ -13,14 +13,13 @@ enum ibt_note_kind {
 	IBT_NOTE_ADDRESS, /* of an address handle: source path bits << 16 | LID */
 	IBT_NOTE_PORT_LID, /* of a device and port */
 	IBT_NOTE_ARGUMENT, /* of a task and a call, for the return probe */
-	IBT_NOTE_FREER, /* of a probe: the function that it lies in */
+	IBT_NOTE_FREER, /* of an instruction: the function that it lies in */
 	IBT_NOTE_DESTROY_ERROR, /* of a connection and its ID */
 	/* The rest are of a task. */
 	IBT_NOTE_REJ_CONNECTION,
 	IBT_NOTE_REJ_STATE,
 	IBT_NOTE_REJ_PORT,
 	IBT_NOTE_REJ_MESSAGE,
-	IBT_NOTE_ACCEPTING,
 	IBT_NOTE_PKEY_CHECK,
 };
 

@@ -31,11 +31,6 @@ static __maybe_unused void ibt_note_destroy(unsigned long cm_id, s32 error)
 		ibt_note(ibt_destroy_key(cm_id), (u32)error);
 }
 
-static __maybe_unused void ibt_note_accepting(bool accepting)
-{
-	ibt_note(ibt_task_key(IBT_NOTE_ACCEPTING), accepting);
-}
-
 /* The MAD in @buffer if it is the REJ that was noted, or 0. A program can post its own. */
 static __maybe_unused unsigned long ibt_posted_reject(unsigned long buffer)
 {
@@ -85,7 +80,6 @@ static bool ibt_is_applications_choice(unsigned long cm_id)
 	unsigned long owner = ibt_pointer(IBT_CM_ID(cm_id, id_context));
 
 	return !(current->flags & PF_KTHREAD) && !ibt_in_interrupt() &&
-	       ibt_recall(ibt_task_key(IBT_NOTE_ACCEPTING)) != true &&
 	       ibt_u8(owner + IBT_AT(rdma_id_private, res_user)) == true &&
 	       ibt_pointer(owner + IBT_AT(rdma_id_private, cm_id_ib)) == cm_id;
 }

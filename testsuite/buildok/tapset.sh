@@ -12,7 +12,8 @@ points() {
 	stap -W -p2 -e "probe $1 { println(name) }" | grep -o 'pc=[^ ]*' | sort
 }
 
-stap -L 'ib_cm.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' >listing.txt
+events='(state_change|reject|drop|completion_error|tx_stall|pkey_missing)'
+stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' >listing.txt
 awk '/^#/ { next }
      /^\t/ { for (i = 1; i <= NF; i++) for (v = 2; v <= n; v++) print head[1] "." $i, head[v]; next }
      { n = split($0, head) }' "$src/testsuite/buildok/names.txt" | sort -u >promised.txt
@@ -22,7 +23,7 @@ none "all $(wc -l <promised.txt) promised aliases and variables resolve" "$(comm
 lab exec bash -c 'find /usr/lib/debug/lib/modules -name ib_cm.ko -o -name ib_ipoib.ko | xargs nm' |
 	awk '$2 ~ /^[tT]$/ && $3 !~ /\.(cold|part)/ { sub(/\..*/, "", $3); print $3 }' | sort -u >outlined.txt
 functions() {
-	grep -v state_change present.txt | sed -n "s/^ib_[a-z]*\.\(UD\.\|CM\.\)\?\([a-z_]*\)$1\$/\2/p" | sort -u
+	grep -Ev "\.${events}[. ]" present.txt | sed -n "s/^ib_[a-z]*\.\(UD\.\|CM\.\)\?\([a-z_]*\)$1\$/\2/p" | sort -u
 }
 same "exactly the functions that have a symbol have .return, with retval" \
 	"$(functions '\.return retval')" "$(functions ' name' | comm -12 - outlined.txt)"
@@ -30,9 +31,10 @@ same "exactly the functions that have a symbol have .return, with retval" \
 # each_once WILDCARD REGEX: it arms what its aliases arm when they are named one by one.
 each_once() {
 	same "$1 arms each point once, and no other" "$(points "$1")" \
-		"$(points "$(cut -d' ' -f1 listing.txt | grep -Ex "$2" | grep -v state_change.return | paste -sd,)")"
+		"$(points "$(cut -d' ' -f1 listing.txt | grep -Ex "$2" | grep -Ev "\.$events\.return" | paste -sd,)")"
 }
 each_once 'ib_cm.*' 'ib_cm\.[a-z_]+'
+each_once 'ib_ipoib.*' 'ib_ipoib\.[a-z_]+'
 each_once 'ib_ipoib.*.*' 'ib_ipoib\.(UD|CM)\.[a-z_]+'
 each_once 'ib_cm.*.return' 'ib_cm\..*\.return'
 each_once 'ib_ipoib.*.*.return' 'ib_ipoib\.(UD|CM)\..*\.return'

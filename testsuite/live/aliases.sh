@@ -9,8 +9,8 @@ ib_cm.cm_lap_handler these kernels have no sender of LAP
 ib_cm.cm_lap_handler.return likewise'
 
 # A probe for each list of variables. It prints them as dprint would, and then argstr.
-lab exec ofed-stap -L 'ib_cm.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' |
-	grep -v '^ib_cm.state_change.return' >listing.txt
+lab exec ofed-stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' |
+	grep -Ev '^ib_(cm\.(state_change|reject)|ipoib\.[a-z_]+)\.return' >listing.txt
 awk '{
 	body = ""
 	for (i = 2; i <= NF; i++) {
@@ -64,6 +64,9 @@ connections() {
 interfaces() {
 	echo 0x8001 >/sys/class/net/ib0/create_child
 	echo 0x8001 >/sys/class/net/ib0/delete_child
+	echo 0x8002 >/sys/class/net/ib0/create_child
+	ip link set ib0.8002 up
+	echo 0x8002 >/sys/class/net/ib0/delete_child
 	fabric mode connected
 	fabric fault fail-send 12 && ping -c 1 198.51.100.2
 	fabric sm stop && fabric sm start
@@ -107,7 +110,7 @@ none "each variable has the value that argstr shows" "$(perl -ne '
 
 sed 's/ .* | / /' all.txt >lines.txt
 none "every IPoIB alias knows its interface" \
-	"$(grep '^ib_ipoib' lines.txt | grep -vE '^[^ ]*\.return | dev_name=ib(%d|[01]|0.8001) mode=(datagram|connected)' | head)"
+	"$(grep '^ib_ipoib' lines.txt | grep -vE '^[^ ]*\.return | dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)' | head)"
 none "every ib_cm alias knows its adapter, unless the connection is gone" \
 	"$(grep '^ib_cm.* ibdev=?' lines.txt | grep -v 'cm_event=TIMEWAIT_EXIT' | head)"
 has "a REQ times out" lines.txt 'state_change .* dport=7007 .*old_state=REQ_SENT new_state=IDLE cause=cm_process_send_error '
