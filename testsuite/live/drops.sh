@@ -22,7 +22,7 @@ has_lines() {
 
 # seen COUNT REGEX
 seen() {
-	await -t 120 has_lines "$@"
+	await -t 30 has_lines "$@"
 }
 
 counters() {
@@ -97,9 +97,7 @@ connections() {
 	ip neighbour replace 198.51.100.14 dev ib0 lladdr "80:12:34:56:${peer#*:*:*:*:}"
 	udpburst 198.51.100.14 1 8 && seen 1 CONNECTION_FAILED
 	fabric fault fail-post rc && udpburst 198.51.100.2 1 13
-	# The driver looks at completions only once its ring is full.
-	fabric fault fail-send 12 && udpburst 198.51.100.2 1 14 && udpburst 198.51.100.2 128 8
-	seen 1 completion_error
+	fabric fault fail-send 12 && udpburst 198.51.100.2 1 14 && seen 1 completion_error
 	fabric up connected
 
 	fabric fault withhold rc
