@@ -17,7 +17,7 @@ raw() {
 }
 
 has_lines() {
-	(($(grep -Ec "$2" faults.txt) >= $1))
+	(($(grep -Ec "$2" /tmp/faults.txt) >= $1))
 }
 
 # seen COUNT REGEX
@@ -132,7 +132,9 @@ guest() {
 	FABRIC_SRQ=0 fabric up
 	# shellcheck disable=SC2046 # one word a function
 	export -f $(compgen -A function)
-	with-module "$modules/ofed_faults.ko" bash -ec everything >faults.txt
+	# Linux 6.12 can zero parts of a shared file that is read while it grows.
+	trap 'cp /tmp/faults.txt .' EXIT
+	with-module "$modules/ofed_faults.ko" bash -ec everything >/tmp/faults.txt
 }
 in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
