@@ -97,7 +97,9 @@ connections() {
 	ip neighbour replace 198.51.100.14 dev ib0 lladdr "80:12:34:56:${peer#*:*:*:*:}"
 	udpburst 198.51.100.14 1 8 && seen 1 CONNECTION_FAILED
 	fabric fault fail-post rc && udpburst 198.51.100.2 1 13
-	fabric fault fail-send 12 && udpburst 198.51.100.2 1 14 && seen 1 completion_error
+	# After a stall, Linux 6.12 looks at completions again only once the ring is full.
+	fabric fault fail-send 12 && udpburst 198.51.100.2 1 14 && udpburst 198.51.100.2 128 8
+	seen 1 completion_error
 	fabric up connected
 
 	fabric fault withhold rc
