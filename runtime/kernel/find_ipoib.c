@@ -13,7 +13,7 @@
 #define IBT_NEIGH(neigh, member) ((neigh) + IBT_AT(ipoib_neigh, member))
 
 /* Uses up @steps, which nested walks share. */
-#define ibt_for_each_node(node, head, steps)                                                      \
+#define ibt_for_each_node(node, head, steps)                                                       \
 	for ((node) = ibt_pointer(head); ibt_is_kernel(node) && (node) != (head) && (steps)-- > 0; \
 	     (node) = ibt_pointer(node))
 
@@ -56,7 +56,8 @@ static bool ibt_path_has_neighbour(unsigned long path, const u8 *address)
 
 	/* A path's neighbours differ in their flags and QPN only. */
 	ibt_for_each_node(node, IBT_PATH(path, neigh_list), steps)
-		if (ibt_net32(IBT_NEIGH(node - IBT_AT(ipoib_neigh, list), daddr)) == ibt_be32(address))
+		if (ibt_net32(IBT_NEIGH(node - IBT_AT(ipoib_neigh, list), daddr)) ==
+		    ibt_be32(address))
 			return true;
 	return false;
 }
@@ -102,7 +103,8 @@ static struct ibt_ring ibt_fullest_ring(unsigned long priv)
 	unseen -= ibt_weigh_ring(&fullest, IBT_MODE_DATAGRAM, IBT_PRIV(priv, tx_ring),
 				 IBT_PRIV(priv, tx_head), IBT_PRIV(priv, tx_tail));
 	ibt_for_each_node(path, IBT_PRIV(priv, path_list), steps) {
-		ibt_for_each_node(neigh, IBT_PATH(path - IBT_AT(ipoib_path, list), neigh_list), steps) {
+		ibt_for_each_node(neigh, IBT_PATH(path - IBT_AT(ipoib_path, list), neigh_list),
+				  steps) {
 			tx = ibt_pointer(IBT_NEIGH(neigh - IBT_AT(ipoib_neigh, list), cm));
 			unseen -= ibt_weigh_ring(&fullest, IBT_MODE_CONNECTED,
 						 tx + IBT_AT(ipoib_cm_tx, tx_ring),
@@ -133,7 +135,8 @@ static void ibt_read_stalled(struct ibt_packet_fields *out, unsigned long dev)
 	/* A ring's size is a power of two. The queue stops at that many, and wakes at half. */
 	if (all && ring.slots)
 		skb = ibt_pointer(ring.slots + IBT_AT(ipoib_tx_buf, skb) +
-				  (ring.tail & (roundup_pow_of_two(all) - 1)) * IBT_SIZE(ipoib_tx_buf));
+				  (ring.tail & (roundup_pow_of_two(all) - 1)) *
+					  IBT_SIZE(ipoib_tx_buf));
 	if (skb && ring.mode == IBT_MODE_CONNECTED)
 		ibt_read_connected(out, skb);
 	else

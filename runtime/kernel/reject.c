@@ -41,9 +41,8 @@ static __maybe_unused unsigned long ibt_posted_reject(unsigned long buffer)
 		return 0;
 	cm_id = ibt_recall(ibt_task_key(IBT_NOTE_REJ_CONNECTION));
 	answered = ibt_received_mad(ibt_recall(ibt_task_key(IBT_NOTE_REJ_MESSAGE)));
-	return ibt_u32(mad + IBT_CM_RECEIVER_ID) ==
-			       ibt_u32(cm_id ? IBT_CM_ID(cm_id, id_remote_id) :
-					       answered + IBT_CM_SENDER_ID) ?
+	return ibt_u32(mad + IBT_CM_RECEIVER_ID) == ibt_u32(cm_id ? IBT_CM_ID(cm_id, id_remote_id) :
+								    answered + IBT_CM_SENDER_ID) ?
 		       mad :
 		       0;
 }

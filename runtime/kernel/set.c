@@ -192,4 +192,5 @@ static int ibt_set_options(const char *value, const struct kernel_param *paramet
 
 static const struct kernel_param_ops ibt_options_ops = { .set = ibt_set_options };
 module_param_cb(options, &ibt_options_ops, NULL, 0200);
-MODULE_PARM_DESC(options, "for the events that the writer enables next: payload=BYTES keys=1 dev=NAME...");
+MODULE_PARM_DESC(options,
+		 "for the events that the writer enables next: payload=BYTES keys=1 dev=NAME...");

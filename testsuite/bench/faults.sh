@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 # -u, since stap would drop a probe that is empty. A packet passes one of the two.
-compile empty -u <<<'probe module("ib_ipoib").function("ipoib_{cm_,}send") { }'
+compile empty -u <<<'probe module("ib_ipoib").function("ipoib_send"), module("ib_ipoib").function("ipoib_cm_send") { }'
 
 # measure MODE NAME TRACER...: the ping leaves behind the burst, so all has arrived.
 measure() {

@@ -136,6 +136,7 @@ guest() {
 	export -f $(compgen -A function)
 	# Linux 6.12 can zero parts of a shared file that is read while it grows.
 	trap 'cp /tmp/faults.txt .' EXIT
+	# shellcheck disable=SC2154 # in_guest sets it
 	with-module "$modules/ofed_faults.ko" bash -ec everything >/tmp/faults.txt
 }
 in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
@@ -173,7 +174,7 @@ same "each counter of both interfaces rises by the events that claim it" \
 	done <before.txt)" "$(paste before.txt after.txt | awk '{ print $1, $2, $6 - $3 }')"
 has "healthy packets, which went first, leave nothing" <(head -n 1 faults.txt) ' ib_(cm|sa)\.'
 
-same "one send fails, with its status and peer" "$(grep -a completion_error faults.txt |
+same "one send fails, with its status and peer" "$(grep 'completion_error: dev_name=ib0 ' faults.txt |
 	sed -E 's/.* (wc_status=\S+) .* (length=\S+) .* (daddr=\S+) .* (dgid=\S+) .*/\1 \2 \3 \4/')" \
 	"wc_status=RETRY_EXC_ERR length=46 daddr=198.51.100.2 dgid=$peer_gid"
 has "a stall has the datagram ring's oldest packet" faults.txt \
