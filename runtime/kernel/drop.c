@@ -19,6 +19,7 @@ enum {
 /* A verdict is a reason and the counters raised, in one number. 0 means "no drop". */
 #define IBT_IS_DROP BIT(16)
 #define IBT_ON_CONNECTION BIT(17)
+#define IBT_VERDICT_STATUS_SHIFT 24 /* a failed receive's status rides along */
 #define IBT_VERDICT(reason, counted) \
 	(IBT_IS_DROP | (u8)IBT_COUNTED_##counted << 8 | IBT_IPOIB_DROP_REASON_##reason)
 #define IBT_COUNTED_BOTH IBT_COUNTED_TX_DROPPED_TX_ERRORS
@@ -240,15 +241,14 @@ static __maybe_unused u32 ibt_judge_length(unsigned long dev, unsigned long skb,
 /* For a receive that has not succeeded. */
 static __maybe_unused u32 ibt_judge_receive(unsigned long wc)
 {
-	bool flushed = ibt_u32(wc + IBT_AT(ib_wc, status)) == IBT_WC_STATUS_WR_FLUSH_ERR;
-	u64 wr_id = ibt_u64(wc + IBT_AT(ib_wc, wr_id));
+	u8 status = ibt_u32(wc + IBT_AT(ib_wc, status));
 
 	/* The driver drains a connection with a request that has no buffer. */
-	if ((wr_id & IBT_RING_SLOT) >= IBT_MAX_RING)
+	if ((ibt_u64(wc + IBT_AT(ib_wc, wr_id)) & IBT_RING_SLOT) >= IBT_MAX_RING)
 		return 0;
-	if (!(wr_id & IBT_IPOIB_OP_CM))
-		return flushed ? 0 : IBT_VERDICT(RX_ERROR, NONE);
-	return flushed ? IBT_VERDICT(RX_FLUSHED, RX_DROPPED) : IBT_VERDICT(RX_ERROR, RX_DROPPED);
+	return (u32)status << IBT_VERDICT_STATUS_SHIFT |
+	       (status == IBT_WC_STATUS_WR_FLUSH_ERR ? IBT_VERDICT(RX_FLUSHED, RX_DROPPED) :
+						       IBT_VERDICT(RX_ERROR, RX_DROPPED));
 }
 
 static void ibt_read_dropped(struct ibt_packet_fields *out, unsigned long skb, u32 verdict)
@@ -264,6 +264,7 @@ static void ibt_read_drop(struct ibt_drop_fields *out, u32 verdict, s32 mtu)
 	out->drop_reason = (u8)verdict;
 	out->counted = (s8)(verdict >> 8);
 	out->mtu = mtu;
+	out->wc_status = verdict >> IBT_VERDICT_STATUS_SHIFT ?: IBT_UNKNOWN;
 }
 
 /* A receive that failed has no packet. */

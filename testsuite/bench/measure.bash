@@ -32,8 +32,8 @@ measure() {
 # The median of the three.
 print_costs() {
 	awk 'function median(a, b, c) { return (a - b) * (a - c) <= 0 ? a : (b - a) * (b - c) <= 0 ? b : c }
-	     BEGIN { printf "%-12s %12s %12s\n", "", "in the burst", "whole run" }
+	     BEGIN { printf "%-17s %12s %12s\n", "", "in the burst", "whole run" }
 	     { burst[NR % 3] = ($8 - $6 - $4 + $2) / 20011; run[NR % 3] = ($9 - $7 - $5 + $3) / 20011 }
-	     NR % 3 == 0 { printf "%-12s %12.0f %12.0f\n", $1, median(burst[0], burst[1], burst[2]), median(run[0], run[1], run[2]) }
+	     NR % 3 == 0 { printf "%-17s %12.0f %12.0f\n", $1, median(burst[0], burst[1], burst[2]), median(run[0], run[1], run[2]) }
 	' costs.txt
 }

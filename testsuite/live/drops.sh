@@ -165,7 +165,7 @@ drops "a peer that rejects" 1 'daddr=198.51.100.14 ' CONNECTION_FAILED tx_droppe
 drops "a completion that never comes" 1 'length=48 .* daddr=198.51.100.2 ' TX_ABANDONED none
 has "MCAST_NOT_READY: a broadcast" drops.txt 'pkt_type=BROADCAST .* drop_reason=MCAST_NOT_READY counted=tx_dropped '
 has "TOO_LONG_DATAGRAM: both sizes, and the peer" drops.txt \
-	'length=9032 .* daddr=198.51.100.13 .* drop_reason=TOO_LONG_DATAGRAM counted=tx_dropped\+tx_errors mtu=2044$'
+	'length=9032 .* daddr=198.51.100.13 .* drop_reason=TOO_LONG_DATAGRAM counted=tx_dropped\+tx_errors mtu=2044 '
 has "RX_FLUSHED: a connection's buffers" drops.txt 'drop_reason=RX_FLUSHED counted=rx_dropped '
 none "no drop is without a reason or an interface" "$(grep -E 'OTHER|dev_name=\?|counted=\?' drops.txt | head)"
 same "each counter of both interfaces rises by the events that claim it" \
