@@ -22,4 +22,10 @@ ibtap_ibtap_SOURCES += ibtap/guard.c ibtap/guard.h ibtap/tracefile.c ibtap/trace
 	ibtap/export.c ibtap/export.h ibtap/staging.c ibtap/staging.h ibtap/export_ctf.c \
 	ibtap/export_pcap.c ibtap/erf.c ibtap/erf.h ibtap/export_svg.c
 
+# Explaining
+dist_man_MANS += man/ibtap-explain.8
+ibtap_ibtap_SOURCES += ibtap/explain.c ibtap/watch.c ibtap/watch.h ibtap/judge.c ibtap/judge.h \
+	ibtap/finding.c ibtap/finding.h ibtap/finding_print.c ibtap/rules.h ibtap/rules_cm.c \
+	ibtap/rules_mad.c ibtap/rules_ipoib.c ibtap/rules_port.c
+
 # Set-up

@@ -62,6 +62,11 @@ static void read_marker(struct source *source, const struct tracefile_record *re
 		file->lost = number_in(marker, "lost");
 		file->missed = number_in(marker, "missed");
 		file->overflows = number_in(marker, "overflows");
+		file->errors = number_in(marker, "errors");
+		file->unattached = number_in(marker, "unattached");
+		file->overwritten = number_in(marker, "overwritten");
+		file->stopped = json_is_true(json_object_get(marker, "stopped"));
+		file->driver_absent = json_is_true(json_object_get(marker, "driver_absent"));
 	}
 	if (mark && !source->marker)
 		source->marker = marker;
@@ -297,6 +302,16 @@ bool input_has_set(const struct input_file *file, const char *set)
 
 	for (size_t i = 0; i < json_array_size(sets); i++)
 		if (!strcmp(json_string_value(json_array_get(sets, i)) ?: "", set))
+			return true;
+	return false;
+}
+
+bool input_describes(const struct input_file *file, const char *alias)
+{
+	const struct schema *schema = ((const struct source *)file)->schema;
+
+	for (size_t i = 0; i < schema_count(schema); i++)
+		if (!strcmp(schema_at(schema, i)->alias, alias))
 			return true;
 	return false;
 }

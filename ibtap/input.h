@@ -17,6 +17,9 @@ struct input_file {
 	bool has_begin;
 	bool has_end; /* with it come kept, lost, missed and overflows */
 	u64 kept, lost, missed, overflows;
+	u64 errors, unattached, overwritten;
+	bool stopped;
+	bool driver_absent; /* which accounts for unattached points */
 	u64 events; /* handed out */
 	u64 gaps; /* places where the ring buffer dropped events */
 	u64 dropped; /* their sum, where it is known */
@@ -47,6 +50,8 @@ int input_close(struct input *input);
 size_t input_file_count(const struct input *input);
 const struct input_file *input_file_at(const struct input *input, size_t index);
 bool input_has_set(const struct input_file *file, const char *set);
+/* Whether the alias was armed, as far as the file can tell. */
+bool input_describes(const struct input_file *file, const char *alias);
 /* Whether events are known to be absent. Final once all have been read. */
 bool input_has_loss(const struct input_file *file);
 /* The events that the files describe, recorded or not. Each file has its own. */

@@ -11,6 +11,7 @@
 #include "run.h"
 #include "spool.h"
 #include "units.h"
+#include "watch.h"
 
 #define TRACE_FORMAT 1
 /* The header's list of process names grows during a run. */
@@ -18,7 +19,8 @@
 
 enum {
 	OPTION_FORCE = RUN_OPTIONS_END,
-	OPTION_RING
+	OPTION_RING,
+	OPTION_UNTIL_FAULT
 };
 
 struct recording {
@@ -26,6 +28,8 @@ struct recording {
 	const char *output;
 	bool force;
 	u64 ring_size;
+	bool until_fault;
+	struct watch *watch;
 	json_t *set_names;
 	u64 markers;
 	bool counts_shown;
@@ -44,17 +48,23 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "force", no_argument, NULL, OPTION_FORCE },
 		{ "ring", required_argument, NULL, OPTION_RING },
+		{ "until-fault", no_argument, NULL, OPTION_UNTIL_FAULT },
 		{ 0 },
 	};
+	static char *const only_faults[] = { "faults", NULL };
 	int option;
 
 	while ((option = run_next_option(&recording->run, argc, argv, "o:", options)) != -1) {
-		if (option == 'o')
+		if (option == 'o') {
 			recording->output = optarg;
-		else if (option == OPTION_FORCE)
+		} else if (option == OPTION_FORCE) {
 			recording->force = true;
-		else
+		} else if (option == OPTION_RING) {
 			recording->ring_size = buffer_size_option("--ring", optarg);
+		} else {
+			recording->until_fault = true;
+			recording->run.default_sets = only_faults;
+		}
 	}
 	if (!recording->output || !*recording->output)
 		usage_error("-o FILE is needed");
@@ -62,6 +72,10 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		usage_error("a trace cannot go to standard output; 'ibtap trace' prints events");
 	if (recording->ring_size && recording->run.buffer_size)
 		usage_error("--ring is the buffer's size, so it cannot go with --buffer");
+	if (recording->until_fault && !recording->ring_size)
+		usage_error("--until-fault needs --ring SIZE");
+	if (recording->until_fault)
+		watch_select(&recording->run);
 	if (recording->ring_size)
 		recording->run.buffer_size = recording->ring_size;
 }
@@ -143,8 +157,9 @@ static enum progress move_pages(void *context)
 /* A ring's pages stay in the kernel. To have it written, return FINISHED. */
 static enum progress watch_ring(void *context)
 {
-	(void)context;
-	return CAUGHT_UP;
+	struct recording *recording = context;
+
+	return recording->watch ? watch_turn(recording->watch) : CAUGHT_UP;
 }
 
 /* Returns a first header, made now so that a trace-cmd that fails costs no recording. */
@@ -165,6 +180,8 @@ static int start(struct recording *recording)
 	if (!recording->ring_size)
 		write_marker(recording, "begin", json_object());
 	run_arm(run);
+	if (recording->until_fault)
+		recording->watch = watch_open(run);
 	header = restore_header(&run->selection);
 	if (header < 0)
 		errx(EXIT_FAILURE, "cannot write %s without its header", recording->output);
@@ -183,10 +200,11 @@ static int finish(struct recording *recording, int first_header)
 	if (spool_error())
 		instance_clear(recording->run.instance);
 	write_marker(recording, "end",
-		     json_pack("{sI sI sI sI sI sI sI sb}", "kept", totals.kept, "lost",
+		     json_pack("{sI sI sI sI sI sI sI sb sb}", "kept", totals.kept, "lost",
 			       totals.lost, "missed", health.missed, "overflows", health.overflows,
 			       "overwritten", totals.overwritten, "errors", health.errors,
-			       "unattached", health.unattached, "stopped", health.stopped));
+			       "unattached", health.unattached, "stopped", health.stopped,
+			       "driver_absent", health.driver_absent));
 	/* This one knows the names of the processes, for trace-cmd's own report. */
 	header = restore_header(&recording->run.selection);
 	spool_join(header < 0 ? first_header : header);
@@ -213,6 +231,8 @@ static int record(int argc, char **argv)
 	run_until_stopped(&recording.run, "recording", &reader);
 	if (recording.counts_shown)
 		fputs("\033[K", stderr);
+	if (recording.watch)
+		watch_close(recording.watch);
 	return finish(&recording, header);
 }
 
@@ -224,6 +244,8 @@ const struct command record_command = {
 	"  -o, --output FILE  the trace\n"
 	"  --force            replace FILE if it exists\n"
 	"  --ring SIZE        keep only the latest events, in memory; write them on\n"
-	"                     SIGUSR1 or at the end\n" RUN_USAGE,
+	"                     SIGUSR1 or at the end\n"
+	"  --until-fault      with --ring: add the set faults, and stop at the first\n"
+	"                     harmful one\n" RUN_USAGE,
 	record,
 };

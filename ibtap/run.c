@@ -74,6 +74,8 @@ void run_until_stopped(const struct run *run, const char *activity, const struct
 	/* A Ctrl-C during set-up must not start COMMAND. */
 	if (!await_stop(0)) {
 		instance_pause(run->instance, false);
+		if (run->companion)
+			instance_pause(run->companion, false);
 		announce(run, activity);
 		if (run->command)
 			command_start(run->command);
@@ -81,6 +83,8 @@ void run_until_stopped(const struct run *run, const char *activity, const struct
 		take_turns(run, reader);
 	}
 	/* Pausing ends all events at one instant; disarming takes a while. */
+	if (run->companion)
+		instance_pause(run->companion, true);
 	instance_pause(run->instance, true);
 	instance_write(run->instance, "events/enable", "0");
 }

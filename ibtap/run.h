@@ -48,7 +48,9 @@ struct run {
 	char **command;
 	char **globs;
 	size_t glob_count;
+	char *const *default_sets; /* for when none is named; may be NULL */
 	struct instance *instance;
+	struct instance *companion; /* runs while the instance does; may be NULL */
 };
 
 /* What a run's reader says after each turn. */

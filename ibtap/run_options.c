@@ -76,7 +76,9 @@ int run_next_option(struct run *run, int argc, char **argv, const char *letters,
 			usage_error("a command is needed after '--'");
 		argv[own] = NULL;
 	}
-	select_aliases(&run->selection, argv + optind, run->globs);
+	select_aliases(&run->selection,
+		       argv[optind] || !run->default_sets ? argv + optind : run->default_sets,
+		       run->globs);
 	free(run->globs);
 	run->globs = NULL;
 	return -1;

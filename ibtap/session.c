@@ -173,16 +173,6 @@ static void add_health(struct health *health, const struct set *set)
 	health->stopped |= !now.running;
 }
 
-struct health session_health(void)
-{
-	struct health health = { 0 };
-
-	for_each_set(set)
-		if (session.modules[set - sets].held)
-			add_health(&health, set);
-	return health;
-}
-
 static const char *absent_driver(const struct set *set)
 {
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
@@ -196,6 +186,23 @@ static const char *absent_driver(const struct set *set)
 			return driver;
 	}
 	return NULL;
+}
+
+struct health session_health(void)
+{
+	struct health health = { 0 };
+	bool accounted_for = true;
+
+	for_each_set(set) {
+		u64 before = health.unattached;
+
+		if (session.modules[set - sets].held)
+			add_health(&health, set);
+		if (health.unattached > before && !absent_driver(set))
+			accounted_for = false;
+	}
+	health.driver_absent = health.unattached && accounted_for;
+	return health;
 }
 
 static void warn_of_set(const struct set *set)

@@ -21,6 +21,7 @@ struct health {
 	u64 overflows;
 	u64 unattached;
 	bool stopped;
+	bool driver_absent; /* every set with unattached points lacks a driver */
 };
 
 /* Why @set cannot run on this host, or NULL. The text lasts until the next call. */

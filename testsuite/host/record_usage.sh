@@ -30,6 +30,7 @@ fails 2 "unknown option '--force'" trace --force cm
 fails 2 'FILE is needed' record cm
 fails 2 'needs a value' record cm -o
 fails 2 'standard output' record -o - cm
+fails 2 'needs --ring' record -o x --until-fault cm
 fails 2 'cannot go with --buffer' record -o x --ring 1M --buffer 1M cm
 fails 2 'matches no alias and no probe set' list nothing
 fails 2 'takes one of text, tracefs, ctf' list --format xml

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <search.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "cli.h"
+#include "rules.h"
+
+#define MAX_FINDINGS_OF_RULE 50
+#define MAX_MEMOS_OF_TOPIC 2048
+
+struct judge {
+	struct finding **findings;
+	size_t count;
+	struct {
+		void *by_id;
+		TAILQ_HEAD(, memo) by_age;
+		size_t count;
+	} topics[TOPIC_COUNT];
+};
+
+static const struct trigger *const areas[] = { cm_triggers, mad_triggers, ipoib_triggers,
+					       port_triggers };
+
+struct judge *judge_new(void)
+{
+	struct judge *judge = checked(calloc(1, sizeof(*judge)));
+
+	for (int topic = 0; topic < TOPIC_COUNT; topic++)
+		TAILQ_INIT(&judge->topics[topic].by_age);
+	return judge;
+}
+
+void judge_event(struct judge *judge, const struct input_event *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(areas); i++)
+		for (const struct trigger *trigger = areas[i]; trigger->alias; trigger++)
+			if (is(trigger->alias, event->event->alias))
+				trigger->run(judge, event);
+}
+
+struct finding *judge_report(struct judge *judge, struct finding *finding)
+{
+	size_t alike = 0;
+
+	for (size_t i = 0; i < judge->count; i++) {
+		struct finding *known = judge->findings[i];
+
+		if (known->rule != finding->rule)
+			continue;
+		if (known->overflow || finding_is_repeat(known, finding)) {
+			finding_merge(known, finding);
+			return known;
+		}
+		alike++;
+	}
+	finding->overflow = alike == MAX_FINDINGS_OF_RULE;
+	judge->findings =
+		checked(reallocarray(judge->findings, judge->count + 1, sizeof(struct finding *)));
+	judge->findings[judge->count++] = finding;
+	return finding;
+}
+
+const char *local_id(const struct input_event *event, const char *format, ...)
+{
+	static char id[512];
+	int length = snprintf(id, sizeof(id), "%.255s ", event->file->label);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(id + length, sizeof(id) - length, format, arguments);
+	va_end(arguments);
+	return id;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct memo *memo_find(const struct judge *judge, enum topic topic, const char *id)
+{
+	struct memo **found = tfind(&id, &judge->topics[topic].by_id, compare_ids);
+
+	return found ? *found : NULL;
+}
+
+void memo_cancel(struct judge *judge, struct memo *memo)
+{
+	if (!memo)
+		return;
+	tdelete(memo, &judge->topics[memo->topic].by_id, compare_ids);
+	TAILQ_REMOVE(&judge->topics[memo->topic].by_age, memo, queue);
+	judge->topics[memo->topic].count--;
+	if (memo->use != MEMO_REPORTED)
+		finding_free(memo->finding);
+	free((char *)memo->id);
+	free(memo);
+}
+
+void memo_end(struct judge *judge, struct memo *memo)
+{
+	if (memo && memo->use == MEMO_PENDING) {
+		judge_report(judge, memo->finding);
+		memo->use = MEMO_REPORTED;
+	}
+	memo_cancel(judge, memo);
+}
+
+struct memo *memo_add(struct judge *judge, enum topic topic, const char *id, enum memo_use use,
+		      struct finding *finding)
+{
+	struct memo *memo = checked(malloc(sizeof(*memo)));
+
+	*memo = (struct memo){ .id = checked(strdup(id)),
+			       .topic = topic,
+			       .use = use,
+			       .finding = finding,
+			       .time_ns = finding->last_ns };
+	memo_end(judge, memo_find(judge, topic, id));
+	if (judge->topics[topic].count == MAX_MEMOS_OF_TOPIC)
+		memo_end(judge, TAILQ_FIRST(&judge->topics[topic].by_age));
+	checked(tsearch(memo, &judge->topics[topic].by_id, compare_ids));
+	TAILQ_INSERT_TAIL(&judge->topics[topic].by_age, memo, queue);
+	judge->topics[topic].count++;
+	return memo;
+}
+
+static const struct finding *earlier_harm(const struct finding *harm, const struct finding *other)
+{
+	return other->rule->severity != HARMLESS && (!harm || other->first_ns < harm->first_ns) ?
+		       other :
+		       harm;
+}
+
+const struct finding *judge_harm(const struct judge *judge, u64 now_ns)
+{
+	const struct finding *harm = NULL;
+	const struct memo *memo;
+
+	for (size_t i = 0; i < judge->count; i++)
+		harm = earlier_harm(harm, judge->findings[i]);
+	for (int topic = 0; topic < TOPIC_COUNT; topic++)
+		TAILQ_FOREACH(memo, &judge->topics[topic].by_age, queue)
+			if (memo->use == MEMO_PENDING && now_ns >= memo->time_ns + memo->doubt_ns)
+				harm = earlier_harm(harm, memo->finding);
+	return harm;
+}
+
+static void end_memos(struct judge *judge)
+{
+	for (int topic = 0; topic < TOPIC_COUNT; topic++) {
+		struct memo *memo = TAILQ_FIRST(&judge->topics[topic].by_age), *next;
+
+		for (; memo; memo = next) {
+			next = TAILQ_NEXT(memo, queue);
+			memo_end(judge, memo);
+		}
+	}
+}
+
+/* Among equals the earlier comes first: it is the likelier cause. */
+static int compare_findings(const void *a, const void *b)
+{
+	const struct finding *first = *(struct finding *const *)a;
+	const struct finding *second = *(struct finding *const *)b;
+
+	if (first->rule->severity != second->rule->severity)
+		return (int)first->rule->severity - (int)second->rule->severity;
+	return (first->first_ns > second->first_ns) - (first->first_ns < second->first_ns);
+}
+
+struct finding *const *judge_findings(struct judge *judge, size_t *count)
+{
+	end_memos(judge);
+	if (judge->count)
+		qsort(judge->findings, judge->count, sizeof(struct finding *), compare_findings);
+	*count = judge->count;
+	return judge->findings;
+}
+
+void judge_free(struct judge *judge)
+{
+	end_memos(judge);
+	for (size_t i = 0; i < judge->count; i++)
+		finding_free(judge->findings[i]);
+	free(judge->findings);
+	free(judge);
+}

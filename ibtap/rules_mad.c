@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Queries to the subnet administrator, and other management datagrams without an answer. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "enums.h"
+#include "rules.h"
+
+#define SEND_ONLY (4 | 8) /* in a JoinState */
+
+#define QUERY_EVIDENCE "method attr_str mad_status mad_status_str error sm_lid pkey join_state"
+#define QUERY "{method} of {attr_str}[ for {mgid|dgid}]"
+#define WHO "{dev_name|ibdev}: "
+#define DROPPED "[; packets dropped: {dropped}]"
+
+static const struct hint status_hints[] = {
+	{ "ERR_REQ_INSUFFICIENT_COMPONENTS",
+	  "The group does not exist, and this request cannot create it. For IPoIB, give the "
+	  "partition[ {pkey}] the flag 'ipoib' in the subnet manager's partitions.conf." },
+	{ "ERR_REQ_INVALID",
+	  "Check that the partition[ {pkey}] has an IPoIB group ('saquery -g'), that this port "
+	  "is a member, and that its MTU and rate are at least the group's. The subnet "
+	  "manager's log names the test that failed." },
+	{ "ERR_NO_RESOURCES", "The subnet has probably run out of multicast LIDs. Count the "
+			      "groups with 'saquery -g'." },
+	{ "ERR_REQ_DENIED", "The subnet manager's policy forbids this request. See its log." },
+	{ 0 }
+};
+
+static const struct rule refused = {
+	.kind = "sa-refused",
+	.severity = OUTAGE,
+	.key = "ibdev port method attr_str mad_status mgid dgid pkey",
+	.evidence = QUERY_EVIDENCE,
+	.summary = WHO "the subnet administrator refused the " QUERY "[, P_Key {pkey},] with "
+		       "{mad_status_str} ({mad_status})" DROPPED,
+	.advice =
+		"The kernel reports this only as -22. Look for the request in the log of the subnet "
+		"manager[ at LID {sm_lid}].",
+	.hint_fact = "mad_status_str",
+	.hints = status_hints,
+};
+
+static const struct rule no_group = {
+	.kind = "sendonly-no-group",
+	.severity = HARMLESS,
+	.key = "ibdev port mgid",
+	.evidence = QUERY_EVIDENCE,
+	.summary =
+		WHO "packets were sent to the group {group|mgid}, which the subnet administrator "
+		    "would not let it join as a sender" DROPPED,
+	.advice = "This is usual when nobody listens to a group. It matters only if a receiver was "
+		  "expected: 'saquery -g' lists the groups.",
+};
+
+static const struct rule leave_refused = {
+	.kind = "sa-leave-refused",
+	.severity = HARMLESS,
+	.key = "ibdev port attr_str mad_status",
+	.evidence = "mgid " QUERY_EVIDENCE,
+	.summary = WHO "the subnet administrator answered the " QUERY " with {mad_status_str}",
+	.advice = "Usually it had already forgotten the membership, as after a restart.",
+};
+
+static const struct rule no_sm = {
+	.kind = "no-sm",
+	.severity = OUTAGE,
+	.key = "ibdev port sm_lid",
+	.evidence = "mgid dgid " QUERY_EVIDENCE,
+	.summary = WHO
+	"no subnet manager runs at LID {sm_lid}: the host there answers \"unsupported\"" DROPPED,
+	.advice =
+		"Start the subnet manager, and check with 'sminfo'. Ports stay active without one, but "
+		"no group can be joined and no new peer reached.",
+};
+
+static const struct rule sa_timeout = {
+	.kind = "sa-timeout",
+	.severity = OUTAGE,
+	.key = "ibdev port attr_str sm_lid",
+	.evidence = "mgid dgid tries " QUERY_EVIDENCE,
+	.summary = WHO "the subnet administrator[ at LID {sm_lid}] never answered the " QUERY
+		       "[: {tries} tries][, {lost_ns} lost]" DROPPED,
+	.advice =
+		"Check with 'sminfo' and 'saquery' that the subnet manager is up, can be reached and is "
+		"not overloaded.",
+};
+
+static const struct rule sa_failed = {
+	.kind = "sa-failed",
+	.severity = FAILURE,
+	.key = "ibdev port attr_str error",
+	.evidence = "mgid dgid " QUERY_EVIDENCE,
+	.summary = WHO "the " QUERY " could not be sent: error {error}" DROPPED,
+	.advice = "Check the port with 'ibstat', and the adapter's messages in the kernel's log.",
+};
+
+static const struct rule path_failed = {
+	.kind = "path-failed",
+	.severity = FAILURE,
+	.key = "ibdev port dgid pkey mad_status",
+	.evidence = QUERY_EVIDENCE,
+	.summary = WHO "there is no path to {dgid}[ ({daddr})]: {mad_status_str|error}" DROPPED,
+	.advice =
+		"Check that a port with this GID is active ('saquery NodeRecord') and shares the "
+		"partition[ {pkey}]. If there is none, look for a stale or static entry in 'ip neighbour'.",
+};
+
+static const struct hint join_hints[] = {
+	{ "-11(EAGAIN)", "The port does not know a subnet manager yet. Check 'ibstat' and "
+			 "'sminfo'." },
+	{ 0 }
+};
+
+static const struct rule join_failed = {
+	.kind = "join-failed",
+	.severity = FAILURE,
+	.key = "dev_name mgid error",
+	.evidence = "pkey",
+	.summary = WHO "joining {mgid} failed with error {error}" DROPPED,
+	.advice =
+		"The trace has no refusal by the subnet administrator for it. See the kernel's log; the "
+		"adapter may have no room for more groups.",
+	.hint_fact = "error",
+	.hints = join_hints,
+};
+
+#define MAD_KEY "ibdev port mgmt_class method attr_str dlid"
+#define MAD "{ibdev}: a {mgmt_class} {method} of {attr_str}[ to LID {dlid}]"
+
+static const struct rule mad_retransmit = {
+	.kind = "mad-retransmit",
+	.severity = HARMLESS,
+	.key = MAD_KEY,
+	.evidence = "tries timeout_ms",
+	.summary = MAD " had to be sent again[: {tries} tries][, {lost_ns} lost]",
+	.advice = "The trace shows no time-out for it. If this is frequent, check the load of the "
+		  "receiver, and the ports on the way with 'perfquery'.",
+};
+
+static const struct rule mad_timeout = {
+	.kind = "mad-timeout",
+	.severity = FAILURE,
+	.key = MAD_KEY,
+	.evidence = "attr_mod tries timeout_ms",
+	.summary = MAD " was never answered[: {tries} tries][, {lost_ns} lost]",
+	.advice =
+		"Check that the receiver is up and serves this class. 'ibtap report' shows the whole "
+		"datagram, with its route.",
+};
+
+/* A query that has just succeeded. */
+static const struct rule answered = { .key = "ibdev port", .evidence = "" };
+
+static const char *transaction(const struct input_event *event)
+{
+	return local_id(event, "%llx", event_number(event, "tid"));
+}
+
+/* Pending, since ib_sa.query_done follows if the query is the kernel's. */
+static void on_unanswered(struct judge *judge, const struct input_event *event)
+{
+	struct memo *earlier = memo_find(judge, TOPIC_RETRY, transaction(event));
+	const struct rule *rule = &mad_retransmit;
+	struct finding *finding;
+
+	if (event_number(event, "mgmt_class") == IBT_MAD_CLASS_CM)
+		return;
+	if (is(event->event->alias, "ib_mad.timeout"))
+		rule = event_number(event, "mgmt_class") == IBT_MAD_CLASS_SUBN_ADM ? &sa_timeout :
+										     &mad_timeout;
+	finding = finding_new(rule, event);
+	fact_from_field(finding, "lost_ns", event, "waited_ns");
+	if (rule == &sa_timeout)
+		fact_from_field(finding, "sm_lid", event, "dlid");
+	/* A program may use the ID again after a time-out. */
+	if (earlier && earlier->finding->rule == &mad_retransmit) {
+		finding->first_ns = earlier->finding->first_ns;
+		memo_cancel(judge, earlier);
+	}
+	memo_add(judge, TOPIC_RETRY, transaction(event), MEMO_PENDING, finding);
+}
+
+static const struct rule *refusal_rule(const struct input_event *event)
+{
+	char attribute[32] = "", status[80] = "";
+	s64 join_state = event_number(event, "join_state");
+
+	event_text(event, "attr_str", attribute, sizeof(attribute));
+	event_text(event, "mad_status_str", status, sizeof(status));
+	/* Every subnet administrator has these, so the answer is the MAD layer's own. */
+	if (is(status, "UNSUPPORTED_METHOD_ATTRIB") &&
+	    (is(attribute, "MCMemberRecord") || is(attribute, "PathRecord") ||
+	     is(attribute, "ClassPortInfo")))
+		return &no_sm;
+	if (is(attribute, "PathRecord"))
+		return &path_failed;
+	if (is(event_word(event, "method"), "Delete"))
+		return &leave_refused;
+	if (join_state > 0 && !(join_state & ~SEND_ONLY) &&
+	    (is(status, "ERR_REQ_INVALID") || is(status, "ERR_NO_RECORDS") ||
+	     is(status, "ERR_REQ_INSUFFICIENT_COMPONENTS")))
+		return &no_group;
+	return &refused;
+}
+
+/* RFC 4391: the MGID of an IPv4 group ends in the low 28 bits of its address. */
+static void add_ip_group(struct finding *finding, const struct input_event *event)
+{
+	const struct ibt_field *field = event_field(event->event, "mgid");
+	size_t size = 0;
+	const u8 *mgid = field ? ibt_field_bytes(field, event->record, &size) : NULL;
+	char group[16];
+
+	if (size != IBT_GID_SIZE || ibt_be16(mgid + 2) != 0x401b || mgid[12] > 0x0f)
+		return;
+	snprintf(group, sizeof(group), "%d.%d.%d.%d", 0xe0 | mgid[12], mgid[13], mgid[14],
+		 mgid[15]);
+	fact_set_text(finding, "group", group);
+}
+
+static const char *destination(const struct input_event *event, char gid[GID_TEXT_SIZE])
+{
+	*gid = '\0';
+	if (!event_text(event, "mgid", gid, GID_TEXT_SIZE))
+		event_text(event, "dgid", gid, GID_TEXT_SIZE);
+	return gid;
+}
+
+/* The thread that ends a query goes on to call the driver that asked. */
+static const char *query_id(const struct input_event *event)
+{
+	char gid[GID_TEXT_SIZE];
+
+	return local_id(event, "%d %s", event->stamp.pid, destination(event, gid));
+}
+
+static void on_query_done(struct judge *judge, const struct input_event *event)
+{
+	struct memo *retries = memo_find(judge, TOPIC_RETRY, transaction(event));
+	s64 error = event_number(event, "error");
+	struct finding *finding;
+	char gid[GID_TEXT_SIZE];
+
+	if (!error || error == -EINTR) {
+		memo_end(judge, retries);
+		memo_add(judge, TOPIC_QUERY, query_id(event), MEMO_CONTEXT,
+			 finding_new(&answered, event));
+		return;
+	}
+	finding = finding_new(event_number(event, "mad_status") > 0 ? refusal_rule(event) :
+			      error == -ETIMEDOUT		    ? &sa_timeout :
+								      &sa_failed,
+			      event);
+	add_ip_group(finding, event);
+	if (error == -ETIMEDOUT)
+		fact_from_field(finding, "lost_ns", event, "latency_ns");
+	memo_cancel(judge, retries);
+	finding = judge_report(judge, finding);
+	memo_add(judge, TOPIC_QUERY, query_id(event), MEMO_REPORTED, finding);
+	if (!is(event_word(event, "method"), "Delete"))
+		blame_drops(judge, event, NEED_ROUTE, destination(event, gid), finding);
+}
+
+static void on_driver_told(struct judge *judge, const struct input_event *event)
+{
+	struct memo *query = memo_find(judge, TOPIC_QUERY, query_id(event));
+	s64 error = event_number(event, "error");
+	char gid[GID_TEXT_SIZE];
+
+	if (query && !query->finding->overflow)
+		learn_interface(judge, event, query->finding);
+	if (!error) {
+		stop_blaming(judge, event, NEED_ROUTE, destination(event, gid));
+	} else if (query && query->use == MEMO_REPORTED) {
+		if (!fact_named(query->finding, "dev_name"))
+			fact_from_field(query->finding, "dev_name", event, "dev_name");
+	} else if (error != -ENETRESET && error != -EINTR) {
+		/* Those two only say that a port event or the driver has called it off. */
+		struct finding *finding = finding_new(
+			event_field(event->event, "mgid") ? &join_failed : &path_failed, event);
+
+		fact_from_field(finding, "dev_name", event, "dev_name");
+		blame_drops(judge, event, NEED_ROUTE, destination(event, gid),
+			    judge_report(judge, finding));
+	}
+	memo_end(judge, query);
+}
+
+const struct trigger mad_triggers[] = {
+	{ "ib_mad.retry", on_unanswered },
+	{ "ib_mad.timeout", on_unanswered },
+	{ "ib_sa.query_done", on_query_done },
+	{ "ib_ipoib.UD.path_rec_completion", on_driver_told },
+	{ "ib_ipoib.UD.ipoib_mcast_join_complete", on_driver_told },
+	{ 0 },
+};
