@@ -51,7 +51,7 @@ static const struct rule by_kernel = {
 	.key = REJECT_KEY,
 	.evidence = REJECT_EVIDENCE,
 	.summary = "the kernel, not the application, rejected the " CONNECTION
-		   " with {rej_reason}[, because of error {error}]",
+		   " with {rej_reason}[, because of error {error}]" PRIVATE_DATA,
 	.advice = "The kernel sends this when its own handling of the request fails, and when the "
 		  "program exits or destroys the connection without answering.",
 	.hint_fact = "error",
