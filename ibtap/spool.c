@@ -246,10 +246,12 @@ void spool_drain(void)
 			;
 }
 
+/* A marker that does not fit the rest of a page comes after a page of padding. */
 void spool_marker(void)
 {
 	for (int cpu = 0; cpu < spool.instance->cpus; cpu++)
-		move_partial_page(cpu);
+		while (move_partial_page(cpu))
+			;
 }
 
 int spool_error(void)

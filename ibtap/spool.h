@@ -16,7 +16,7 @@ void spool_reserve(u64 header, u64 pages);
 bool spool_move(void);
 /* Moves everything, as far as there is room. The instance is paused. */
 void spool_drain(void);
-/* Moves the one page that holds a marker, for which there is always room. */
+/* Moves the page that holds a marker, for which there is always room. */
 void spool_marker(void);
 /* 0, or the errno that keeps it from taking more pages. */
 int spool_error(void);
