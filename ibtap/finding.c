@@ -10,8 +10,9 @@
 #define TEXT_SIZE 1024
 
 /* Of repeats, a finding shows the first one's facts, but for these. */
-static const char *const summed[] = { "dropped", "duplicates", "lost_ns" };
-static const char *const greatest[] = { "tries", "carrier_ns", "down_ns", "outstanding", "length" };
+static const char *const summed[] = { "dropped", "duplicates" };
+static const char *const greatest[] = { "tries",   "lost_ns",	  "carrier_ns",
+					"down_ns", "outstanding", "length" };
 
 static bool next_name(const char **list, char name[NAME_SIZE])
 {

@@ -9,6 +9,7 @@
 #define DOUBT_NS (100 * NS_PER_MS)
 
 #define PEER "[ to {daddr|dgid}]"
+#define HEADER " and its 4-byte header"
 #define DROP_KEY "dev_name drop_reason dgid"
 #define DROP_EVIDENCE "mode saddr daddr dqpn protocol pkt_type length counted"
 
@@ -25,7 +26,7 @@ static const struct rule too_long_datagram = {
 	.key = DROP_KEY " daddr mtu mode",
 	.evidence = DROP_EVIDENCE,
 	.summary = "{dev_name}: a packet of {length} bytes" PEER
-		   " exceeds the datagram limit[ of {mtu}]",
+		   " exceeds the datagram MTU[ of {mtu}]" HEADER,
 	.advice =
 		"The interface's MTU is above that of its broadcast group. Compare 'ip link' with "
 		"'saquery -g'.",
@@ -39,7 +40,7 @@ static const struct rule too_long_connected = {
 	.key = DROP_KEY " daddr mtu",
 	.evidence = DROP_EVIDENCE,
 	.summary = "{dev_name}: a packet of {length} bytes" PEER
-		   " exceeds the connection's limit[ of {mtu}]",
+		   " exceeds the connection's MTU[ of {mtu}]" HEADER,
 	.advice = "The peer has announced smaller receive buffers. Give both ends the same MTU.",
 };
 

@@ -2,6 +2,7 @@
 /* Queries to the subnet administrator, and other management datagrams without an answer. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "enums.h"
 #include "rules.h"
@@ -235,13 +236,54 @@ static const char *query_id(const struct input_event *event)
 	return local_id(event, "%d %s", event->stamp.pid, destination(event, gid));
 }
 
+static const char *sm_id(const struct input_event *event)
+{
+	char adapter[80] = "";
+
+	event_text(event, "ibdev", adapter, sizeof(adapter));
+	return local_id(event, "%s %lld %lld", adapter, event_number(event, "port"),
+			event_number(event, "sm_lid"));
+}
+
+/* A host without a subnet manager ignores a Delete; only the next join shows why. */
+static void note_unanswered_leave(struct judge *judge, const struct input_event *event,
+				  struct finding *finding)
+{
+	struct memo *earlier = memo_find(judge, TOPIC_SM, sm_id(event));
+
+	if (!earlier) {
+		memo_add(judge, TOPIC_SM, sm_id(event), MEMO_PENDING, finding);
+	} else if (earlier->use == MEMO_PENDING) {
+		finding_merge(earlier->finding, finding);
+	} else {
+		fact_add(earlier->finding, "unanswered", 1);
+		finding_free(finding);
+	}
+}
+
+static void note_no_sm(struct judge *judge, const struct input_event *event,
+		       struct finding *finding)
+{
+	struct memo *leaves = memo_find(judge, TOPIC_SM, sm_id(event));
+
+	if (leaves && leaves->use == MEMO_PENDING) {
+		fact_add(finding, "unanswered", (s64)leaves->finding->count);
+		finding->first_ns = MIN(finding->first_ns, leaves->finding->first_ns);
+		memo_cancel(judge, leaves);
+	}
+	memo_add(judge, TOPIC_SM, sm_id(event), MEMO_REPORTED, finding);
+}
+
 static void on_query_done(struct judge *judge, const struct input_event *event)
 {
 	struct memo *retries = memo_find(judge, TOPIC_RETRY, transaction(event));
 	s64 error = event_number(event, "error");
+	bool leaves = is(event_word(event, "method"), "Delete");
 	struct finding *finding;
 	char gid[GID_TEXT_SIZE];
 
+	if (!error)
+		memo_end(judge, memo_find(judge, TOPIC_SM, sm_id(event)));
 	if (!error || error == -EINTR) {
 		memo_end(judge, retries);
 		memo_add(judge, TOPIC_QUERY, query_id(event), MEMO_CONTEXT,
@@ -256,9 +298,15 @@ static void on_query_done(struct judge *judge, const struct input_event *event)
 	if (error == -ETIMEDOUT)
 		fact_from_field(finding, "lost_ns", event, "latency_ns");
 	memo_cancel(judge, retries);
+	if (leaves && error == -ETIMEDOUT) {
+		note_unanswered_leave(judge, event, finding);
+		return;
+	}
 	finding = judge_report(judge, finding);
+	if (finding->rule == &no_sm)
+		note_no_sm(judge, event, finding);
 	memo_add(judge, TOPIC_QUERY, query_id(event), MEMO_REPORTED, finding);
-	if (!is(event_word(event, "method"), "Delete"))
+	if (!leaves)
 		blame_drops(judge, event, NEED_ROUTE, destination(event, gid), finding);
 }
 

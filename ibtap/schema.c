@@ -19,15 +19,20 @@ struct schema {
 };
 
 /* Such words go into every output unquoted. */
-static bool is_identifier(const char *word)
+static bool is_word(const char *word, char also)
 {
 	size_t length = 0;
 
 	if (!word)
 		return false;
-	while (isalnum((unsigned char)word[length]) || word[length] == '_')
+	while (isalnum((unsigned char)word[length]) || word[length] == '_' || word[length] == also)
 		length++;
 	return length && length < MAX_IDENTIFIER && !word[length];
+}
+
+static bool is_identifier(const char *word)
+{
+	return is_word(word, '_');
 }
 
 /* ib_MODULE_[UD_|CM_]FUNCTION[_return] gets its dots back. */
@@ -112,7 +117,7 @@ static struct ibt_enum *enum_of(const struct tep_event *event, const char *field
 	for (const struct tep_print_flag_sym *symbol = symbols_of(event, field_name); symbol;
 	     symbol = symbol->next) {
 		/* That leaves out "?", which stands for IBT_UNKNOWN. */
-		if (!symbol->value || !is_identifier(symbol->str))
+		if (!symbol->value || !is_word(symbol->str, '+'))
 			continue;
 		values = checked(reallocarray(values, names->count + 1, sizeof(*values)));
 		values[names->count].value = (s32)strtoll(symbol->value, NULL, 0);

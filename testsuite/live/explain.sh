@@ -34,7 +34,8 @@ scene_healthy() {
 }
 
 scene_no_listener() {
-	cmpeer connect 198.51.100.2 7001 || cmpeer connect 198.51.100.2 7001 || true
+	local port
+	for port in 7001 7001 {8001..8052}; do cmpeer connect 198.51.100.2 "$port" || true; done
 }
 
 scene_application() {
@@ -52,26 +53,18 @@ scene_kernel() {
 scene_retransmit() {
 	fabric fault drop-mad cm req 2
 	serve --count 1 198.51.100.2 7004 && cmpeer connect 198.51.100.2 7004 && wait $!
-}
-
-scene_lost_rtu() {
 	fabric fault drop-mad cm rtu 1
 	serve --count 1 198.51.100.2 7005
 	cmpeer connect --hold --ready /run/held 198.51.100.2 7005 &
 	await test -e /run/held
 	# Of the guest's time: longer than the wait for an RTU.
-	sleep 120
+	sleep 30
 	kill $! && wait
 }
 
 scene_timeout() {
 	fabric fault drop-mad cm req
 	cmpeer connect 198.51.100.2 7006 || fabric fault hits drop-mad >/tmp/req_hits.txt
-}
-
-scene_flood() {
-	local port
-	for port in {8001..8053}; do cmpeer connect 198.51.100.2 "$port" || true; done >/dev/null
 }
 
 scene_sa_refused() {
@@ -134,6 +127,8 @@ scene_port() {
 
 scene_sm_changed() {
 	fabric sm stop && fabric sm start
+	# The carrier stays on, so nothing shows when the groups are joined again.
+	sleep 15
 }
 
 # A harmless fault and more traffic than the ring holds come before the harmful one.
@@ -165,7 +160,7 @@ guest() {
 	local scene
 	# shellcheck disable=SC2046 # names
 	export -f $(compgen -A function)
-	trap 'dmesg >dmesg.txt; cp /tmp/*.dat /tmp/*.txt /out' EXIT
+	trap 'dmesg >/tmp/dmesg.txt; cp /tmp/*.dat /tmp/*.txt /out' EXIT
 	cd /tmp
 	# shellcheck disable=SC2154 # in_guest sets it
 	staprun -L "$modules/ofed_faults.ko" quiet=1
@@ -174,11 +169,11 @@ guest() {
 	echo 'NoGroup=0x0002 : ALL=full;' >>/run/fabric/partitions.conf
 	kill -HUP "$(</run/fabric/opensm.pid)"
 	await has_pkey 0x8002
-	for scene in no_listener application kernel retransmit lost_rtu timeout flood sa_refused \
+	for scene in no_listener application kernel retransmit timeout sa_refused \
 		sendonly pkey path; do
 		play $scene
 	done
-	play ring --ring 64K --until-fault --probe '*.drop' faults
+	play ring --ring 64K --until-fault --probe '*.ipoib_send' ipoib_ud
 	play signal --ring 64K --until-fault
 	ls /sys/kernel/tracing/instances >instances.txt
 	fabric mode connected
@@ -189,3 +184,77 @@ guest() {
 	cat /sys/class/infiniband/softib0/ports/1/sm_lid >sm_lid.txt
 }
 in_guest --icount --timeout 1200 --append 'hung_task_timeout_secs=0 nowatchdog' guest
+
+explain() {
+	"$host_build/ibtap/ibtap" explain "$@"
+}
+
+# finds WHAT 'FILE...' FIELDS EXPECTED: the kind and the FIELDS of every finding.
+finds() {
+	local files
+	read -ra files <<<"$2"
+	same "$1" "$(explain --format json "${files[@]}" | jq -r "[.kind, $3] | map(tostring) | join(\" \")")" "$4"
+}
+
+# From the lab's addresses, the kernel's log, its counters, the adapter and the specification.
+peer_gid=fe80::200:0:0:201
+sm_lid=$(($(<sm_lid.txt)))
+for file in *.dat; do explain "$file" >"${file%.dat}.findings"; done
+
+same "a healthy run, from loading the drivers to unloading them" "$(<healthy.findings)" "no findings"
+check "which had connections, joins and port events to judge" test "$("$host_build/ibtap/ibtap" report healthy.dat |
+	grep -oE 'new_state=ESTABLISHED|join_complete|event=PORT_ACTIVE|ipoib_stop' | sort -u | wc -l)" = 4
+
+explain --format json no_listener.dat >no_listener.json
+same "cm-no-listener: two rejects, each seen by both ends" \
+	"$(jq -c 'select(.dport == 7001) | [.kind, .harmful, .count, .saddr, .daddr]' no_listener.json)" \
+	'["cm-no-listener",true,2,"198.51.100.1","198.51.100.2"]'
+same "53 ports give 50 findings, and one that counts the rest" \
+	"$(jq -sc '[length, (map(.count) | add), map(select(.overflow).count)]' no_listener.json)" '[51,54,[3]]'
+finds "cm-rejected-by-application, with its private data" application.dat '.count, .dport, .private_data' \
+	"cm-rejected-by-application 1 7002 $(printf 'busy "now"\n\e[2J' | od -An -tx1 | tr -d ' \n')"
+has "which stays text" application.findings '^cm-rejected-by-application: .* busy\\x20\\x22now\\x22\\x0a\\x1b\[2J$'
+finds "cm-rejected-by-kernel, with the error" kernel.dat '.rej_reason, .error, .dport' "cm-rejected-by-kernel 28 -22 7003"
+finds "the client alone cannot tell whose 28 it was" client.dat '.rej_reason, .daddr' "cm-rejected 28 198.51.100.2"
+finds "cm-retransmit, of a REQ and of a REP" retransmit.dat \
+	'.count, .attr_str, .daddr, .tries, .duplicates, (.lost_ns / 1e6 / .timeout_ms | round)' \
+	$'cm-retransmit 1 REQ 198.51.100.2 3 null 2\ncm-retransmit 1 REP 198.51.100.1 2 1 1'
+finds "cm-timeout, with as many tries as the adapter lost" timeout.dat \
+	'.count, .attr_str, .dport, .tries, .lost_ns >= .tries * .timeout_ms * 1e6' "cm-timeout 1 REQ 7006 $(<req_hits.txt) true"
+
+finds "sa-refused" sa_refused.dat '.dev_name, .mad_status, .mgid, .pkey' \
+	"sa-refused ib0.8002 $((0x600)) ff12:401b:8002::ffff:ffff $((0x8002))"
+finds "sendonly-no-group is harmless" sendonly.dat '.harmful, .group' "sendonly-no-group false 239.1.2.3"
+finds "no-sm, and nothing else" no_sm.dat '.dev_name, .sm_lid' "no-sm ib0 $sm_lid"
+finds "sa-timeout" sa_timeout.dat '.attr_str, .tries' "sa-timeout MCMemberRecord 11"
+finds "pkey-missing" pkey.dat '.dev_name, .pkey' "pkey-missing ib0.8005 $((0x8005))"
+finds "path-failed, with the rise of tx_dropped" path.dat '.dgid, .daddr, .dropped' \
+	"path-failed fe80::200:0:0:bad 198.51.100.8 $(<path_counted.txt)"
+finds "mtu-exceeded, with the kernel's own sizes" mtu.dat '.drop_reason, .daddr, .counted, .length, .mtu + 4' \
+	"mtu-exceeded TOO_LONG_DATAGRAM 198.51.100.9 tx_dropped+tx_errors $(sed -n 's/.*packet len \(.*\) (> \(.*\)) too long.*/\1 \2/p' dmesg.txt)"
+finds "completion-error" completion.dat '.count, .wc_status_str, .daddr, .dgid' \
+	"completion-error 1 RETRY_EXC_ERR 198.51.100.2 $peer_gid"
+finds "tx-stall, with the kernel's own count" stall.dat '.ring, .dgid, .outstanding' \
+	"tx-stall connected $peer_gid $(($(sed -n 's/.*global_tx_head \(.*\), global_tx_tail /\1 - /p' dmesg.txt | sed -n 1p)))"
+finds "port-down, until carrier" port.dat '.count, .ibdev, .dev_name, .carrier_ns > .down_ns and .down_ns > 0' \
+	$'port-down 1 softib0 ib0 true\nport-down 1 softib1 ib1 true'
+same "sm-changed, until carrier" \
+	"$(explain --format json sm_changed.dat | jq -r 'select(.harmful) | "\(.kind) \(.ibdev) \(.dev_name) \(.carrier_ns > 0)"')" \
+	$'sm-changed softib0 ib0 true\nsm-changed softib1 ib1 true'
+finds "the worst comes first" "sendonly.dat timeout.dat stall.dat" .harmful \
+	$'tx-stall true\ncm-timeout true\nsendonly-no-group false'
+
+has "the flight recorder passes a harmless fault, and stops at a harmful one" ring.txt \
+	'^ibtap: fault: cm-no-listener: .* port 7007'
+same "its file has that fault, and says that older events are gone" \
+	"$(explain --format json ring.dat | jq -r 'select(.kind != "sendonly-no-group") | "\(.kind) \(.dport // (.overwritten > 0))"')" \
+	$'cm-no-listener 7007\nincomplete-trace true'
+check "and the packets before it" test "$("$host_build/ibtap/ibtap" report ring.dat | count ipoib_send:)" -gt 100
+same "SIGUSR1 writes it without a fault" "$(cat signal.findings && count 'no harmful fault' signal.txt)" $'no findings\n1'
+none "neither outlives its end, or leaves an instance" "$(find . -name outlived.txt && cat instances.txt)"
+
+for loss in lost missed unattached; do
+	sed "s/\"$loss\":0/\"$loss\":7/" signal.dat >$loss.edited
+	finds "a trace with events $loss is not called healthy" $loss.edited ".$loss" "incomplete-trace 7"
+done
+finds "nor is one without the set faults" "$src/testsuite/traces/format1.dat" '.unarmed > 0' "incomplete-trace true"
