@@ -186,7 +186,7 @@ guest() {
 in_guest --icount --timeout 1200 --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
 explain() {
-	"$host_build/ibtap/ibtap" explain "$@"
+	lab exec ibtap explain "$@"
 }
 
 # finds WHAT 'FILE...' FIELDS EXPECTED: the kind and the FIELDS of every finding.
@@ -199,10 +199,10 @@ finds() {
 # From the lab's addresses, the kernel's log, its counters, the adapter and the specification.
 peer_gid=fe80::200:0:0:201
 sm_lid=$(($(<sm_lid.txt)))
-for file in *.dat; do explain "$file" >"${file%.dat}.findings"; done
+for name in healthy application signal; do explain $name.dat >$name.findings; done
 
 same "a healthy run, from loading the drivers to unloading them" "$(<healthy.findings)" "no findings"
-check "which had connections, joins and port events to judge" test "$("$host_build/ibtap/ibtap" report healthy.dat |
+check "which had connections, joins and port events to judge" test "$(lab exec ibtap report healthy.dat |
 	grep -oE 'new_state=ESTABLISHED|join_complete|event=PORT_ACTIVE|ipoib_stop' | sort -u | wc -l)" = 4
 
 explain --format json no_listener.dat >no_listener.json
@@ -230,7 +230,7 @@ finds "sa-timeout" sa_timeout.dat '.attr_str, .tries' "sa-timeout MCMemberRecord
 finds "pkey-missing" pkey.dat '.dev_name, .pkey' "pkey-missing ib0.8005 $((0x8005))"
 finds "path-failed, with the rise of tx_dropped" path.dat '.dgid, .daddr, .dropped' \
 	"path-failed fe80::200:0:0:bad 198.51.100.8 $(<path_counted.txt)"
-finds "mtu-exceeded, with the kernel's own sizes" mtu.dat '.drop_reason, .daddr, .counted, .length, .mtu + 4' \
+finds "mtu-exceeded, with the kernel's own sizes" mtu.dat '.drop_reason_str, .daddr, .counted, .length, .mtu + 4' \
 	"mtu-exceeded TOO_LONG_DATAGRAM 198.51.100.9 tx_dropped+tx_errors $(sed -n 's/.*packet len \(.*\) (> \(.*\)) too long.*/\1 \2/p' dmesg.txt)"
 finds "completion-error" completion.dat '.count, .wc_status_str, .daddr, .dgid' \
 	"completion-error 1 RETRY_EXC_ERR 198.51.100.2 $peer_gid"
@@ -249,7 +249,7 @@ has "the flight recorder passes a harmless fault, and stops at a harmful one" ri
 same "its file has that fault, and says that older events are gone" \
 	"$(explain --format json ring.dat | jq -r 'select(.kind != "sendonly-no-group") | "\(.kind) \(.dport // (.overwritten > 0))"')" \
 	$'cm-no-listener 7007\nincomplete-trace true'
-check "and the packets before it" test "$("$host_build/ibtap/ibtap" report ring.dat | count ipoib_send:)" -gt 100
+check "and the packets before it" test "$(lab exec ibtap report ring.dat | count ipoib_send:)" -gt 100
 same "SIGUSR1 writes it without a fault" "$(cat signal.findings && count 'no harmful fault' signal.txt)" $'no findings\n1'
 none "neither outlives its end, or leaves an instance" "$(find . -name outlived.txt && cat instances.txt)"
 
@@ -257,4 +257,4 @@ for loss in lost missed unattached; do
 	sed "s/\"$loss\":0/\"$loss\":7/" signal.dat >$loss.edited
 	finds "a trace with events $loss is not called healthy" $loss.edited ".$loss" "incomplete-trace 7"
 done
-finds "nor is one without the set faults" "$src/testsuite/traces/format1.dat" '.unarmed > 0' "incomplete-trace true"
+finds "nor is one without the set faults" /src/testsuite/traces/format1.dat '.unarmed > 0' "incomplete-trace true"
