@@ -9,12 +9,14 @@
 #define MAX_FINDINGS_OF_RULE 50
 #define MAX_MEMOS_OF_TOPIC 2048
 
+TAILQ_HEAD(memos, memo);
+
 struct judge {
 	struct finding **findings;
 	size_t count;
 	struct {
 		void *by_id;
-		TAILQ_HEAD(, memo) by_age;
+		struct memos by_age;
 		size_t count;
 	} topics[TOPIC_COUNT];
 };
