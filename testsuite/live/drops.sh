@@ -17,7 +17,7 @@ raw() {
 }
 
 has_lines() {
-	(($(grep -Ec "$2" faults.txt) >= $1))
+	(($(grep -Ec "$2" /tmp/faults.txt) >= $1))
 }
 
 # seen COUNT REGEX
@@ -97,7 +97,9 @@ connections() {
 	ip neighbour replace 198.51.100.14 dev ib0 lladdr "80:12:34:56:${peer#*:*:*:*:}"
 	udpburst 198.51.100.14 1 8 && seen 1 CONNECTION_FAILED
 	fabric fault fail-post rc && udpburst 198.51.100.2 1 13
-	fabric fault fail-send 12 && udpburst 198.51.100.2 1 14 && seen 1 completion_error
+	# After a stall, Linux 6.12 looks at completions again only once the ring is full.
+	fabric fault fail-send 12 && udpburst 198.51.100.2 1 14 && udpburst 198.51.100.2 128 8
+	seen 1 completion_error
 	fabric up connected
 
 	fabric fault withhold rc
@@ -132,7 +134,9 @@ guest() {
 	FABRIC_SRQ=0 fabric up
 	# shellcheck disable=SC2046 # one word a function
 	export -f $(compgen -A function)
-	with-module "$modules/ofed_faults.ko" bash -ec everything >faults.txt
+	# Linux 6.12 can zero parts of a shared file that is read while it grows.
+	trap 'cp /tmp/faults.txt .' EXIT
+	with-module "$modules/ofed_faults.ko" bash -ec everything >/tmp/faults.txt
 }
 in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
