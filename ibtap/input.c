@@ -235,10 +235,11 @@ void input_rewind(struct input *input)
 
 static void report_loss(const struct input_file *file)
 {
-	if (file->lost || file->dropped)
+	/* The gap at the start of a ring is no loss. */
+	if (file->lost || (file->dropped && !file->overwritten))
 		warnx("%s: %llu events were lost while recording", file->path,
 		      file->lost ?: file->dropped);
-	else if (file->gaps)
+	else if (file->gaps && !file->overwritten)
 		warnx("%s: events were lost while recording", file->path);
 	if (file->missed)
 		warnx("%s: %llu probe hits were missed while recording", file->path, file->missed);
