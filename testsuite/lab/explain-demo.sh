@@ -11,7 +11,7 @@ join_partition() {
 	ip link set ib0.8002 up
 	await sh -c 'dmesg | grep -q "ib0.8002: multicast join failed"'
 }
-export -f join_partition
+export -f has_pkey join_partition
 
 fabric up
 echo 'Storage=0x0002 : ALL=full;' >>/run/fabric/partitions.conf
