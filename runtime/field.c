@@ -91,12 +91,12 @@ void ibt_put_field(struct ibt_text *text, const struct ibt_field *field, const v
 		else
 			ibt_put_ipv6(text, ip->v6);
 		break;
-	case IBT_TYPE_bytes:
 	case IBT_TYPE_data:
 		while (count > 1 && !bytes[count - 1])
 			count--;
 		ibt_put_bytes(text, bytes, count, 0);
 		break;
+	case IBT_TYPE_bytes:
 	case IBT_TYPE_mad:
 		ibt_put_bytes(text, bytes, count, 0);
 		break;
