@@ -62,6 +62,11 @@ static void read_marker(struct source *source, const struct tracefile_record *re
 		file->lost = number_in(marker, "lost");
 		file->missed = number_in(marker, "missed");
 		file->overflows = number_in(marker, "overflows");
+		file->errors = number_in(marker, "errors");
+		file->unattached = number_in(marker, "unattached");
+		file->overwritten = number_in(marker, "overwritten");
+		file->stopped = json_is_true(json_object_get(marker, "stopped"));
+		file->driver_absent = json_is_true(json_object_get(marker, "driver_absent"));
 	}
 	if (mark && !source->marker)
 		source->marker = marker;
@@ -230,10 +235,11 @@ void input_rewind(struct input *input)
 
 static void report_loss(const struct input_file *file)
 {
-	if (file->lost || file->dropped)
+	/* The gap at the start of a ring is no loss. */
+	if (file->lost || (file->dropped && !file->overwritten))
 		warnx("%s: %llu events were lost while recording", file->path,
 		      file->lost ?: file->dropped);
-	else if (file->gaps)
+	else if (file->gaps && !file->overwritten)
 		warnx("%s: events were lost while recording", file->path);
 	if (file->missed)
 		warnx("%s: %llu probe hits were missed while recording", file->path, file->missed);
@@ -297,6 +303,16 @@ bool input_has_set(const struct input_file *file, const char *set)
 
 	for (size_t i = 0; i < json_array_size(sets); i++)
 		if (!strcmp(json_string_value(json_array_get(sets, i)) ?: "", set))
+			return true;
+	return false;
+}
+
+bool input_describes(const struct input_file *file, const char *alias)
+{
+	const struct schema *schema = ((const struct source *)file)->schema;
+
+	for (size_t i = 0; i < schema_count(schema); i++)
+		if (!strcmp(schema_at(schema, i)->alias, alias))
 			return true;
 	return false;
 }
