@@ -246,6 +246,13 @@ static void report_loss(const struct input_file *file)
 	if (file->overflows)
 		warnx("%s: the table of connections overflowed %llu times, so state changes are missing",
 		      file->path, file->overflows);
+	if (file->errors)
+		warnx("%s: %llu probe hits failed while recording", file->path, file->errors);
+	if (file->unattached)
+		warnx("%s: %llu probe points were not attached%s", file->path, file->unattached,
+		      file->driver_absent ? ", since a driver was not loaded" : "");
+	if (file->stopped)
+		warnx("%s: the probes had stopped before the recording ended", file->path);
 }
 
 static bool report_state(const struct source *source)
@@ -320,6 +327,7 @@ bool input_describes(const struct input_file *file, const char *alias)
 bool input_has_loss(const struct input_file *file)
 {
 	return file->lost || file->missed || file->overflows || file->gaps || file->unreadable ||
+	       file->errors || file->stopped || (file->unattached && !file->driver_absent) ||
 	       file->has_begin != file->has_end;
 }
 

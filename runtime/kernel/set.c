@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A probe set's module: its parameters, and arming only the aliases in use.
- * This is the one file that reaches into SystemTap's table of probes.
+ * It reaches into SystemTap's table of probes.
  */
 #include <linux/kprobes.h>
 #include <linux/moduleparam.h>

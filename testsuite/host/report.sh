@@ -43,6 +43,10 @@ check "an unknown mark is passed over" cmp <(ibtap report other.dat) good.txt
 edit '"lost":0' '"lost":7' <good.dat | edit '"missed":0' '"missed":3' >lossy.dat
 fails "lost events are said" 0 '7 events were lost' report lossy.dat
 has "so are missed hits" err '3 probe hits were missed'
+edit '"errors":0,"unattached":0,"stopped":false' '"errors":7,"unattached":9,"stopped":true ' <good.dat >blind.dat
+fails "so are failed hits" 0 '7 probe hits failed' report blind.dat
+has "and points that were not attached" err '9 probe points were not attached$'
+has "and probes that stopped" err 'the probes had stopped'
 
 : >empty.dat
 fails "an empty file" 1 'empty.dat is empty' report empty.dat
