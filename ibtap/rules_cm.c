@@ -194,6 +194,9 @@ static const struct rule *reject_rule(const struct input_event *event, bool has_
 {
 	const char *reason = event_word(event, "rej_reason"), *origin = event_word(event, "origin");
 
+	/* An application that gives up on its own request sends this. */
+	if (is(reason, "TIMEOUT"))
+		return &rejected;
 	if (is(origin, "application"))
 		return &by_application;
 	if (is(reason, "INVALID_SERVICE_ID"))

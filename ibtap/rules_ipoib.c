@@ -3,8 +3,8 @@
 #include "rules.h"
 #include "units.h"
 
-/* A drop and a failure that lie further apart are not taken for one fault. */
-#define BLAME_NS (60 * NS_PER_S)
+/* A drop and a failure further apart are not taken for one fault. A REQ's tries take 69 s. */
+#define BLAME_NS (90 * NS_PER_S)
 /* The failure that explains a drop, and may make it harmless, follows within this time. */
 #define DOUBT_NS (100 * NS_PER_MS)
 
@@ -79,29 +79,6 @@ static const struct rule dropped_in_passing = {
 		"outlives it. This matters only if it goes on.",
 };
 
-/* Any other reason is "dropped", whatever else has happened. */
-static const struct reason {
-	const char *name;
-	const struct rule *rule; /* unless a failure of its need is to blame */
-	enum need need;
-} reasons[] = {
-	{ "TOO_LONG_DATAGRAM", &too_long_datagram, NEED_NOTHING },
-	{ "TOO_LONG_CONNECTED", &too_long_connected, NEED_NOTHING },
-	{ "PATH_FAILED", &dropped, NEED_ROUTE },
-	{ "MCAST_JOIN_FAILED", &dropped, NEED_ROUTE },
-	{ "NEIGH_QUEUE_FULL", &dropped_in_passing, NEED_ROUTE },
-	{ "NEIGH_FLUSHED", &dropped_in_passing, NEED_ROUTE },
-	{ "PATH_QUEUE_FULL", &dropped_in_passing, NEED_ROUTE },
-	{ "PATH_FLUSHED", &dropped_in_passing, NEED_ROUTE },
-	{ "PATH_NOT_READY", &dropped_in_passing, NEED_ROUTE },
-	{ "MCAST_NOT_READY", &dropped_in_passing, NEED_ROUTE },
-	{ "MCAST_QUEUE_FULL", &dropped_in_passing, NEED_ROUTE },
-	{ "MCAST_FLUSHED", &dropped_in_passing, NEED_ROUTE },
-	{ "CONNECTION_FAILED", &dropped, NEED_CONNECTION },
-	{ "RX_ERROR", &dropped, NEED_CONNECTION },
-	{ "RX_FLUSHED", NULL, NEED_NOTHING }, /* an empty buffer of a queue that is closing */
-};
-
 static const struct hint status_hints[] = {
 	{ "RETRY_EXC_ERR", "The peer did not acknowledge: it has restarted, closed its end or "
 			   "cannot be reached. IPoIB connects again by itself. If this repeats, "
@@ -124,6 +101,29 @@ static const struct rule completion_error = {
 		"Look up vendor_err for this adapter, and see its driver's messages in the kernel's log.",
 	.hint_fact = "wc_status",
 	.hints = status_hints,
+};
+
+/* Any other reason is "dropped", whatever else has happened. */
+static const struct reason {
+	const char *name;
+	const struct rule *rule; /* unless a failure of its need is to blame */
+	enum need need;
+} reasons[] = {
+	{ "TOO_LONG_DATAGRAM", &too_long_datagram, NEED_NOTHING },
+	{ "TOO_LONG_CONNECTED", &too_long_connected, NEED_NOTHING },
+	{ "PATH_FAILED", &dropped, NEED_ROUTE },
+	{ "MCAST_JOIN_FAILED", &dropped, NEED_ROUTE },
+	{ "NEIGH_QUEUE_FULL", &dropped_in_passing, NEED_ROUTE },
+	{ "NEIGH_FLUSHED", &dropped_in_passing, NEED_ROUTE },
+	{ "PATH_QUEUE_FULL", &dropped_in_passing, NEED_ROUTE },
+	{ "PATH_FLUSHED", &dropped_in_passing, NEED_ROUTE },
+	{ "PATH_NOT_READY", &dropped, NEED_ROUTE },
+	{ "MCAST_NOT_READY", &dropped_in_passing, NEED_ROUTE },
+	{ "MCAST_QUEUE_FULL", &dropped_in_passing, NEED_ROUTE },
+	{ "MCAST_FLUSHED", &dropped_in_passing, NEED_ROUTE },
+	{ "CONNECTION_FAILED", &dropped, NEED_CONNECTION },
+	{ "RX_ERROR", &completion_error, NEED_NOTHING },
+	{ "RX_FLUSHED", NULL, NEED_NOTHING }, /* an empty buffer of a queue that is closing */
 };
 
 static const struct hint ring_hints[] = {
@@ -171,7 +171,8 @@ static const char *cause_id(const struct input_event *event, enum need need, con
 static void add_drops(struct finding *cause, const struct finding *drops)
 {
 	fact_add(cause, "dropped", (s64)drops->count);
-	if (!fact_named(cause, "daddr") &&
+	/* A fact of the key has to stay as it is, or repeats would not match. */
+	if (!fact_named(cause, "daddr") && !strstr(cause->rule->key, "daddr") &&
 	    (is(fact_text(cause, "dgid"), fact_text(drops, "dgid")) ||
 	     is(fact_text(cause, "mgid"), fact_text(drops, "dgid"))))
 		fact_set_text(cause, "daddr", fact_text(drops, "daddr"));
@@ -182,8 +183,9 @@ void blame_drops(struct judge *judge, const struct input_event *event, enum need
 {
 	for (const struct reason *reason = reasons; reason < reasons + ARRAY_SIZE(reasons);
 	     reason++) {
-		struct memo *drops =
-			reason->need == need ? waiting_drops(judge, event, reason, gid) : NULL;
+		/* A neighbour's queue waits first for the route, and then for the connection. */
+		bool needed = reason->need == need || is(reason->name, "NEIGH_QUEUE_FULL");
+		struct memo *drops = needed ? waiting_drops(judge, event, reason, gid) : NULL;
 
 		if (drops && event->wall_ns - drops->time_ns <= BLAME_NS) {
 			add_drops(finding, drops->finding);

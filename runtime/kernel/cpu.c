@@ -75,6 +75,9 @@ static __always_inline struct ibt_cpu *ibt_this_cpu(void)
 	return ibt_cpus[raw_smp_processor_id()];
 }
 
+/* For when memory is short: error() alone does not stop a script that tolerates errors. */
+#define IBT_END_SESSION() (atomic_set(session_state(), STAP_SESSION_ERROR), _stp_exit())
+
 /* Tapsets have no hook that may sleep, and begin probes may not. */
 static __maybe_unused bool ibt_cpus_start(void)
 {

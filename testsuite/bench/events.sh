@@ -42,6 +42,7 @@ guest() {
 	measure kprobe trace-cmd record --file-version 6 -q -o /tmp/kprobe.dat -e kprobes:six
 	echo >/sys/kernel/tracing/kprobe_events
 	measure record "${record[@]}" "${one[@]}" --
+	measure idle "${record[@]}" --probe '*.ipoib_open' --
 	measure filtered "${record[@]}" "${one[@]}" --dev ib1 --
 	measure set "${record[@]}" --
 	measure bpftrace with_bpftrace

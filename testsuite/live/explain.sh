@@ -62,6 +62,11 @@ scene_retransmit() {
 	kill $! && wait
 }
 
+scene_gave_up() {
+	fabric fault drop-mad cm req
+	! cmpeer connect --timeout 1000 198.51.100.2 7010
+}
+
 scene_timeout() {
 	fabric fault drop-mad cm req
 	cmpeer connect 198.51.100.2 7006 || fabric fault hits drop-mad >/tmp/req_hits.txt
@@ -169,7 +174,7 @@ guest() {
 	echo 'NoGroup=0x0002 : ALL=full;' >>/run/fabric/partitions.conf
 	kill -HUP "$(</run/fabric/opensm.pid)"
 	await has_pkey 0x8002
-	for scene in no_listener application kernel retransmit timeout sa_refused \
+	for scene in no_listener application kernel retransmit gave_up timeout sa_refused \
 		sendonly pkey path; do
 		play $scene
 	done
@@ -219,6 +224,7 @@ finds "the client alone cannot tell whose 28 it was" client.dat '.rej_reason, .d
 finds "cm-retransmit, of a REQ and of a REP" retransmit.dat \
 	'.count, .attr_str, .daddr, .tries, .duplicates, (.lost_ns / 1e6 / .timeout_ms | round)' \
 	$'cm-retransmit 1 REQ 198.51.100.2 3 null 2\ncm-retransmit 1 REP 198.51.100.1 2 1 1'
+finds "a client that gives up is no application that rejects" gave_up.dat '.rej_reason_str, .dport' "cm-rejected TIMEOUT 7010"
 finds "cm-timeout, with as many tries as the adapter lost" timeout.dat \
 	'.count, .attr_str, .dport, .tries, .lost_ns >= .tries * .timeout_ms * 1e6' "cm-timeout 1 REQ 7006 $(<req_hits.txt) true"
 

@@ -18,7 +18,7 @@ traffic() {
 
 guest() {
 	export -f traffic
-	ibtap stat --refs --dev ib0 --format json -- bash -ec traffic >stat.json
+	ibtap stat --refs --dev ib0 --format json -- bash -ec traffic >stat.json 2>stat.err
 }
 in_guest guest
 
@@ -31,4 +31,5 @@ same "each is followed to its completion" "$(sum post_to_completion count)" "$(<
 check "there were at least 600" test "$(<sent.txt)" -gt 600
 check "a connection's first buffers, posted by a task, are timed" test "$(sum nonsrq count)" -gt "$(<ring.txt)"
 same "no return is missed" "$(sum . missed)" 0
+none "everything was tracked" "$(grep 'could not be tracked' stat.err)"
 none "nothing is held at the end, and nothing was older" "$(jq -c 'select(.kind)' stat.json)"
