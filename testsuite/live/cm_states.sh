@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=testsuite/lib.sh
-# ib_cm.state_change on two CPUs, against the protocol and the kernel's icm_* tracepoints.
+# ib_cm.state_change, against the protocol and the kernel's icm_* tracepoints.
 . "$(dirname "$0")/../lib.sh"
 
 compile twice -DIBTAP_CONNECTIONS=48 <<'END'
@@ -66,12 +66,21 @@ guest() {
 		echo 1 >/sys/kernel/tracing/events/ib_cma/enable
 		scenarios' >scenarios.txt
 	cat /sys/kernel/tracing/trace >icm.txt
-	with-module "$modules/ofed_cm.ko" bash -ec churn >churn.txt 2>churn.err
 	hold 1 >&2
 	with-module twice/*.ko bash -ec release >old.txt
 	with-module twice/*.ko bash -ec 'hold 29; release' >full.txt 2>full.err
 }
-in_guest guest
+# On one CPU, since stapio 4.8's merging of several CPUs' text can stall.
+in_guest --cpus 1 guest
+
+guest_with_two_cpus() {
+	export -f serve churn
+	fabric up
+	ibtap record -o /tmp/churn.dat cm -- bash -ec churn 2>churn.err
+	cp /tmp/churn.dat .
+}
+in_guest guest_with_two_cpus
+lab exec ibtap report churn.dat >churn.txt
 
 chains() {
 	awk -f "$src/testsuite/chains.awk" "$@"
@@ -124,12 +133,12 @@ has "two handlers each see every change, and dprint prints it once" scenarios.tx
 has "two handlers each see every request" scenarios.txt "^seen ib_cm.ib_send_cm_req $requests $requests\$"
 same "dprint prints each request once" "$(count ' ib_cm.ib_send_cm_req: ' scenarios.txt)" "$requests"
 
-none "under bare staprun, no chain of 404 concurrent ends is broken" "$(chains churn.txt | grep BROKEN)"
+none "on two CPUs, no chain of 404 concurrent ends is broken" "$(chains churn.txt | grep BROKEN)"
 # A passive end may get the DREQ ahead of the RTU, and is then never established.
 same "all of them go the whole way" \
 	"$(chains churn.txt | sed 's/ MRA_[A-Z_]*//g; s/REP_SENT ESTABLISHED/REP_SENT/' | cut -d' ' -f2- | sort | uniq -c | xargs)" \
 	"1 IDLE LISTEN IDLE 202 IDLE REQ_RCVD REP_SENT DREQ_RCVD TIMEWAIT IDLE 202 IDLE REQ_SENT REP_RCVD ESTABLISHED DREQ_SENT TIMEWAIT IDLE"
-none "every line is whole" "$(grep -avE '^[0-9]+\.[0-9]{6} \[[0-9]{3}\] [^ ]+/[0-9]+ ib_cm\.[a-z_]+: ibdev=.*=[^ ]+$' churn.txt)"
+none "every line is whole" "$(grep -avE '^[0-9]+\.[0-9]{6} \[[0-9]{3}\] [^ ]+/[0-9]+ ib_cm\.[a-z_]+: ibdev=.*=[^ ]+$' old.txt | grep -v ^seen)"
 
 same "connections older than the trace start from their true state" "$(chains old.txt | cut -d' ' -f2- | sort)" \
 	"ESTABLISHED DREQ_RCVD TIMEWAIT IDLE

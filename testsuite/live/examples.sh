@@ -10,7 +10,7 @@ for name in "${names[@]}"; do cat "$src/examples/$name.stp"; done | compile exam
 guest() {
 	with-module examples/*.ko bash -c 'fabric demo && ! cmpeer connect 198.51.100.2 7001' >out.txt
 }
-in_guest guest
+in_guest --cpus 1 guest
 
 has "overview shows a transition" out.txt '^rxe0 +[0-9a-f]{8} +REP_SENT -> ESTABLISHED +cm_rtu_handler$'
 has "overview shows a datagram" out.txt '^ib0 +198.51.100.1 > 198.51.100.2 IP UNICAST, 88 bytes$'

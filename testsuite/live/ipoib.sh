@@ -68,7 +68,7 @@ guest() {
 	fabric peer cat /sys/class/net/ib1/address >address.txt
 	ibaddr -C softib1 >ibaddr.txt
 }
-in_guest guest
+in_guest --cpus 1 guest
 
 peer_gid=$(awk '{ print $2 }' ibaddr.txt)
 peer_qpn=$(printf '0x%x' "0x$(cut -d: -f2-4 address.txt | tr -d :)")
