@@ -232,7 +232,10 @@ finds "sa-refused" sa_refused.dat '.dev_name, .mad_status, .mgid, .pkey' \
 	"sa-refused ib0.8002 $((0x600)) ff12:401b:8002::ffff:ffff $((0x8002))"
 finds "sendonly-no-group is harmless" sendonly.dat '.harmful, .group' "sendonly-no-group false 239.1.2.3"
 finds "no-sm, and nothing else" no_sm.dat '.dev_name, .sm_lid' "no-sm ib0 $sm_lid"
-finds "sa-timeout" sa_timeout.dat '.attr_str, .tries' "sa-timeout MCMemberRecord 11"
+# The next join may have been sent again by the time that the recording ends, which is harmless.
+same "sa-timeout" \
+	"$(explain --format json sa_timeout.dat | jq -r 'select(.harmful) | "\(.kind) \(.attr_str) \(.tries)"')" \
+	"sa-timeout MCMemberRecord 11"
 finds "pkey-missing" pkey.dat '.dev_name, .pkey' "pkey-missing ib0.8005 $((0x8005))"
 finds "path-failed, with the rise of tx_dropped" path.dat '.dgid, .daddr, .dropped' \
 	"path-failed fe80::200:0:0:bad 198.51.100.8 $(<path_counted.txt)"
