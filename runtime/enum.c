@@ -42,7 +42,7 @@ s64 ibt_enum_value(const struct ibt_enum *names, const char *name)
 	size_t i;
 
 	name = ibt_skip_blanks(name);
-	rest = ibt_after_word(name, names->prefix);
+	rest = *names->prefix ? ibt_after_word(name, names->prefix) : NULL;
 	if (rest)
 		name = rest;
 	for (i = 0; i < names->count; i++) {

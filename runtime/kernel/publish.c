@@ -106,7 +106,7 @@ static void ibt_to_ftrace(const struct ibt_listener *listener, const struct ibt_
 	size_t payload =
 		class->payload ? min_t(size_t, listener->options.payload, cpu->payload.length) : 0;
 	struct trace_event_buffer buffer;
-	void *entry;
+	u8 *entry;
 
 	if (trace_trigger_soft_disabled(listener->file))
 		return;
@@ -115,8 +115,8 @@ static void ibt_to_ftrace(const struct ibt_listener *listener, const struct ibt_
 		return;
 	ibt_fill_entry(entry, class, cpu, payload);
 	if (class->mad && listener->options.keys)
-		ibt_fill_mad(entry + class->mad - offsetof(struct ibt_mad_fields, mad), cpu->mad,
-			     true);
+		ibt_fill_mad((void *)(entry + class->mad - offsetof(struct ibt_mad_fields, mad)),
+			     cpu->mad, true);
 	trace_event_buffer_commit(&buffer);
 }
 
