@@ -9,7 +9,9 @@ dist_man_MANS = man/stapprobes.ofed.5 man/ofed-stap.1
 
 include runtime/Makefile.inc
 include tapset/Makefile.inc
+if BUILD_COMMAND
 include ibtap/Makefile.inc
+endif
 include testsuite/Makefile.inc
 
 examplesdir = $(docdir)/examples

@@ -1,7 +1,8 @@
 # The command.
 
 bin_PROGRAMS = ibtap/ibtap
-ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) $(IBTAP_CFLAGS) -DMODULE_DIR='"$(prefix)/lib/ibtap"'
+ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) $(IBTAP_CFLAGS) -DMODULE_DIR='"$(prefix)/lib/ibtap"' \
+	-DBIN_DIR='"$(bindir)"' -DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
 ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS)
 ibtap_ibtap_SOURCES = ibtap/main.c ibtap/commands.def ibtap/cli.c ibtap/cli.h
 
@@ -34,3 +35,10 @@ ibtap_ibtap_SOURCES += ibtap/explain.c ibtap/watch.c ibtap/watch.h ibtap/judge.c
 	ibtap/rules_mad.c ibtap/rules_ipoib.c ibtap/rules_port.c
 
 # Set-up
+dist_man_MANS += man/ibtap-doctor.8 man/ibtap-build.8
+ibtap_ibtap_SOURCES += ibtap/doctor.c ibtap/build.c ibtap/checks.h ibtap/check_host.c \
+	ibtap/check_modules.c ibtap/check_compiler.c ibtap/check_debug_info.c ibtap/check_enums.c \
+	ibtap/checkup.c ibtap/checkup.h ibtap/drivers.c ibtap/drivers.h ibtap/binary.c ibtap/binary.h
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = completion/ibtap

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "text.h"
 
 const struct command *current_command;
 
@@ -53,6 +54,28 @@ int parse_choice(const char *option, const char *word, const char *const *choice
 		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", choices[i]);
 	}
 	usage_error("%s takes one of %s; not '%s'", option, list, word);
+}
+
+char *show_name(char *buffer, const char *name)
+{
+	struct ibt_text text = ibt_text_in(buffer, SHOWN_SIZE);
+
+	ibt_put_name(&text, name, SHOWN_SIZE);
+	return ibt_text_finish(&text);
+}
+
+char *quote_word(char *buffer, const char *word)
+{
+	struct ibt_text text = ibt_text_in(buffer, SHOWN_SIZE);
+
+	ibt_put_char(&text, '\'');
+	for (; *word; word++)
+		if (*word == '\'')
+			ibt_put(&text, "'\\''");
+		else
+			ibt_put_char(&text, *word);
+	ibt_put_char(&text, '\'');
+	return ibt_text_finish(&text);
 }
 
 void *checked(void *allocation)

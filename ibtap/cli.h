@@ -24,6 +24,13 @@ int parse_choice(const char *option, const char *word, const char *const *choice
 /* Returns what an allocation gave, or ends the program. */
 void *checked(void *allocation);
 
+/* Outside text for a message, and as a word of a shell command. They last as PATH()'s result does. */
+#define SHOWN(name) show_name((char[SHOWN_SIZE]){ 0 }, name)
+#define QUOTED(word) quote_word((char[SHOWN_SIZE]){ 0 }, word)
+#define SHOWN_SIZE 1024
+char *show_name(char *buffer, const char *name);
+char *quote_word(char *buffer, const char *word);
+
 extern const struct command *current_command;
 
 #endif

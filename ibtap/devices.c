@@ -7,20 +7,20 @@
 #include "devices.h"
 #include "sysfile.h"
 
-#define INTERFACES "/sys/class/net/"
 #define ADAPTERS "/sys/class/infiniband/"
 #define GUID_DIGITS 16
 
 void devices_add(struct devices *devices, const char *name)
 {
 	if (!*name || strlen(name) >= DEVICE_NAME_SIZE || strpbrk(name, "/ \t\n"))
-		usage_error("--dev takes the name of an interface or an adapter; not '%s'", name);
+		usage_error("--dev takes the name of an interface or an adapter; not '%s'",
+			    SHOWN(name));
 	for (size_t i = 0; i < devices->count; i++)
 		if (!strcmp(devices->names[i], name))
 			return;
 	if (devices->count == IBT_MAX_DEVICES)
 		usage_error("--dev can select %d interfaces and adapters; '%s' is one more",
-			    IBT_MAX_DEVICES, name);
+			    IBT_MAX_DEVICES, SHOWN(name));
 	snprintf(devices->names[devices->count++], DEVICE_NAME_SIZE, "%s", name);
 }
 
@@ -52,7 +52,7 @@ static bool holds_name(const char *path, const char *interface)
 	return read_text(path, name, sizeof(name)) && !strcmp(name, interface);
 }
 
-static bool is_ipoib(const char *interface)
+bool is_ipoib(const char *interface)
 {
 	char type[16];
 
@@ -105,7 +105,7 @@ void devices_add_related(struct devices *devices)
 		else if (!path_exists(PATH(INTERFACES "%s", name)))
 			warnx("there is no interface or adapter '%s' in this network namespace; "
 			      "watching for that name all the same",
-			      name);
+			      SHOWN(name));
 		else if (find_adapter(name, adapter))
 			devices_add(devices, adapter);
 	}

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "checks.h"
 #include "cli.h"
 #include "module.h"
 #include "process.h"
@@ -35,12 +35,9 @@ struct module_status module_status(const struct set *set)
 
 char *module_path(char *path, const struct set *set, const char *dir)
 {
-	struct utsname system;
-
 	if (dir)
 		return format_path(path, "%s%s/%s.ko", *dir == '/' ? "" : "./", dir, set->module);
-	uname(&system);
-	return format_path(path, MODULE_DIR "/%s/%s.ko", system.release, set->module);
+	return format_path(path, MODULE_DIR "/%s/%s.ko", running_release(), set->module);
 }
 
 static void load(const struct set *set, const char *dir)
@@ -56,7 +53,10 @@ static void load(const struct set *set, const char *dir)
 	close(owned);
 	/* A quiet module prints nothing, so stap's own buffer can be its smallest. */
 	if (!RUN_TOOL("staprun", "-L", "-b", "1", module_path(path, set, dir), "quiet=1"))
-		errx(EXIT_FAILURE, "cannot load %s; the kernel's log may say more", path);
+		errx(EXIT_FAILURE, "cannot load %s; %s", path,
+		     signature_enforcer() ?
+			     "the kernel must trust the key that signed it (mokutil --import CERT)" :
+			     "the kernel's log may say more");
 	for (int polls = 0; !module_status(set).running; polls++) {
 		if (polls == START_POLLS || !path_exists(SYSFS(set, "")))
 			errx(EXIT_FAILURE,

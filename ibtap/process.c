@@ -11,6 +11,7 @@
 
 #include "cli.h"
 #include "process.h"
+#include "sysfile.h"
 #include "units.h"
 
 #define GRACE_NS (5 * NS_PER_S)
@@ -49,6 +50,15 @@ bool await_stop(u64 ns)
 	return number > 0 && number != SIGCHLD;
 }
 
+bool stop_is_pending(void)
+{
+	/* SIGCHLD may be first in line. */
+	for (int i = 0; i < 2; i++)
+		if (await_stop(0))
+			return true;
+	return false;
+}
+
 u64 monotonic_ns(void)
 {
 	struct timespec now;
@@ -58,7 +68,7 @@ u64 monotonic_ns(void)
 }
 
 /* Returns 0, and says why, if the program cannot be run. */
-static pid_t spawn(char *const *argv, int output, short flags)
+static pid_t spawn(char *const *argv, int output, int errors, short flags)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -67,7 +77,7 @@ static pid_t spawn(char *const *argv, int output, short flags)
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &original_mask);
 	posix_spawnattr_setflags(&attributes, (short)(flags | POSIX_SPAWN_SETSIGMASK));
@@ -88,31 +98,60 @@ static void report_failure(const char *name, int status)
 		warnx("%s exited with status %d", name, WEXITSTATUS(status));
 }
 
+/* Returns the wait status, or -1. */
+static int run_to_end(const char *const *argv, bool errors_too, short flags, char **output)
+{
+	int fd = memfd_create("output", MFD_CLOEXEC), status = -1;
+	pid_t pid = 0;
+	off_t size;
+
+	if (fd < 0)
+		warn("cannot run %s", argv[0]);
+	else
+		pid = spawn((char *const *)argv, fd, errors_too ? fd : STDERR_FILENO, flags);
+	if (pid)
+		waitpid(pid, &status, 0);
+	size = pid ? lseek(fd, 0, SEEK_END) : 0;
+	*output = checked(calloc(size + 1, 1));
+	if (size && pread(fd, *output, size, 0) != size)
+		status = -1;
+	if (fd >= 0)
+		close(fd);
+	return status;
+}
+
 bool run_tool(const char *const *argv)
 {
-	int output = memfd_create("output", MFD_CLOEXEC), status = -1;
-	pid_t pid;
+	char *output;
+	int status = run_to_end(argv, true, POSIX_SPAWN_SETSID, &output);
 
-	if (output < 0) {
-		warn("cannot run %s", argv[0]);
-		return false;
-	}
-	pid = spawn((char *const *)argv, output, POSIX_SPAWN_SETSID);
-	if (pid && waitpid(pid, &status, 0) == pid && status) {
-		char said[4096];
-		ssize_t length = pread(output, said, sizeof(said), 0);
-
-		if (length > 0)
-			fwrite(said, 1, length, stderr);
+	if (status > 0) {
+		fputs(output, stderr);
 		report_failure(argv[0], status);
 	}
-	close(output);
+	free(output);
 	return !status;
+}
+
+bool run_for_output(const char *const *argv, bool errors_too, char **output)
+{
+	return !run_to_end(argv, errors_too, 0, output);
+}
+
+bool program_exists(const char *name)
+{
+	char *dirs = checked(strdup(getenv("PATH") ?: "/bin:/usr/bin")), *rest = dirs;
+	bool found = false;
+
+	while (rest && !found)
+		found = !access(PATH("%s/%s", strsep(&rest, ":"), name), X_OK);
+	free(dirs);
+	return found;
 }
 
 void command_start(char *const *argv)
 {
-	command_pid = spawn(argv, STDERR_FILENO, 0);
+	command_pid = spawn(argv, STDERR_FILENO, STDERR_FILENO, 0);
 	if (!command_pid)
 		exit(EXIT_FAILURE);
 	command_name = argv[0];

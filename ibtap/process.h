@@ -11,11 +11,15 @@
 void defer_signals(void);
 /* Sleeps for at most @ns, less if a child ends. Returns whether a signal asks to stop. */
 bool await_stop(u64 ns);
+bool stop_is_pending(void);
 u64 monotonic_ns(void);
 
 /* Runs a program to its end, out of Ctrl-C's reach. Shows its output only if it fails. */
 bool run_tool(const char *const *argv);
 #define RUN_TOOL(...) run_tool((const char *const[]){ __VA_ARGS__, NULL })
+/* Runs one within its reach. @output gets what it printed, for the caller to free. */
+bool run_for_output(const char *const *argv, bool errors_too, char **output);
+bool program_exists(const char *name);
 
 /* Starts the user's command, with its output on standard error, or ends the program. */
 void command_start(char *const *argv);

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "checks.h"
 #include "cli.h"
 #include "process.h"
 #include "restore.h"
@@ -169,6 +170,7 @@ static int start(struct recording *recording)
 	int header;
 
 	spool_check(recording->output, recording->force);
+	check_program("trace-cmd", "trace-cmd", "trace-cmd");
 	run_prepare(run);
 	spool_open(run->instance, recording->output, recording->force);
 	spool_reserve(0, recording->ring_size);

@@ -72,7 +72,7 @@ static void take_turns(const struct run *run, const struct reader *reader)
 void run_until_stopped(const struct run *run, const char *activity, const struct reader *reader)
 {
 	/* A Ctrl-C during set-up must not start COMMAND. */
-	if (!await_stop(0)) {
+	if (!stop_is_pending()) {
 		instance_pause(run->instance, false);
 		if (run->companion)
 			instance_pause(run->companion, false);
@@ -95,5 +95,5 @@ int run_finish(u64 kept, u64 lost, const struct health *health)
 	session_end();
 	command_stop();
 	warnx("%llu events kept, %llu lost, %llu probe hits missed", kept, lost, health->missed);
-	return health->stopped ? EXIT_FAILURE : EXIT_SUCCESS;
+	return health_is_fatal(health) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "checks.h"
 #include "cli.h"
 #include "module.h"
 #include "process.h"
@@ -23,25 +24,30 @@ static struct {
 	} modules[SET_COUNT];
 	struct instance instances[MAX_INSTANCES];
 	size_t instance_count;
+	struct driver drivers[DRIVER_COUNT]; /* at the start */
+	char failure[128]; /* why the probes can no longer be trusted */
 } session = { .lock = -1 };
 
-const char *session_obstacle(const struct set *set, const char *module_dir)
+static void check_host(const struct selection *selection, const char *module_dir)
 {
-	char path[PATH_MAX];
+	bool to_load[SET_COUNT], loading = false, about_ipoib = false;
 
-	if (geteuid())
-		return "only root can trace the kernel";
-	if (!module_status(set).running && access(module_path(path, set, module_dir), R_OK)) {
-		static char reason[PATH_MAX + 128];
+	for_each_set(set) {
+		bool used = selection_uses(selection, set);
 
-		snprintf(reason, sizeof(reason),
-			 "the probe set %s has no module for this kernel: %s: %s", set->name, path,
-			 strerror(errno));
-		return reason;
+		to_load[set - sets] = used && !module_status(set).running;
+		loading |= to_load[set - sets];
+		about_ipoib |= used && set != &sets[SET_ipoib_cm] && set_probes(set, DRIVER_IPOIB);
 	}
-	if (!tracefs_tracing_dir() || access(PATH("%s/instances", tracefs_tracing_dir()), W_OK))
-		return "tracefs cannot be mounted at /sys/kernel/tracing, or cannot be written";
-	return NULL;
+	check_tracing();
+	if (loading && !checkup_problems()) {
+		check_loading();
+		check_modules(to_load, module_dir);
+	}
+	if (checkup_problems())
+		exit(EXIT_FAILURE);
+	if (about_ipoib)
+		check_offload();
 }
 
 /* On tracefs itself, which is the same in every container. */
@@ -58,13 +64,11 @@ void session_begin_set(const struct set *set, const char *module_dir)
 
 void session_begin(const struct selection *selection, const char *module_dir)
 {
-	for_each_set(set) {
-		const char *obstacle =
-			selection_uses(selection, set) ? session_obstacle(set, module_dir) : NULL;
-
-		if (obstacle)
-			errx(EXIT_FAILURE, "%s", obstacle);
-	}
+	check_host(selection, module_dir);
+	for_each_driver(number)
+		session.drivers[number] = driver_in(running_release(), number);
+	if (!tracefs_tracing_dir())
+		err(EXIT_FAILURE, "cannot mount tracefs at /sys/kernel/tracing");
 	defer_signals();
 	session.lock = open(PATH("%s/instances", tracefs_tracing_dir()), O_RDONLY | O_CLOEXEC);
 	if (session.lock < 0)
@@ -174,23 +178,46 @@ static void add_health(struct health *health, const struct set *set)
 	health->missed += rise(start->missed, now.missed);
 	health->errors += rise(start->errors, now.errors);
 	health->overflows += rise(start->overflows, now.overflows);
+	health->attached += now.attached;
 	health->unattached += now.points - now.attached;
 	health->stopped |= !now.running;
 }
 
 static const char *absent_driver(const struct set *set)
 {
-	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
-		const char *alias = ibt_events[event].alias;
-		const char *driver = !strncmp(alias, "ib_cm.", strlen("ib_cm.")) ? "ib_cm" :
-				     !strncmp(alias, "ib_ipoib.", strlen("ib_ipoib.")) ?
-										   "ib_ipoib" :
-										   "ib_core";
+	for_each_driver(number)
+		if (set_probes(set, number) && session.drivers[number].state != DRIVER_BUILT_IN &&
+		    !path_exists(PATH("/sys/module/%s", driver_names[number])))
+			return driver_names[number];
+	return NULL;
+}
 
-		if (set->has[event] && !path_exists(PATH("/sys/module/%s", driver)))
-			return driver;
+/* SystemTap compares build IDs only when it starts, and would misread another build. */
+static const char *foreign_driver(const struct set *set)
+{
+	for_each_driver(number) {
+		struct build_id now = loaded_build_id(number);
+
+		if (set_probes(set, number) && now.size &&
+		    !build_id_equals(&now, &session.drivers[number].id))
+			return driver_names[number];
 	}
 	return NULL;
+}
+
+static void look_for_failure(void)
+{
+	const char *off = kprobe_switch_that_is_off();
+
+	if (off)
+		snprintf(session.failure, sizeof(session.failure), "%s was set to 0", off);
+	for_each_set(set) {
+		const char *driver = session.modules[set - sets].held ? foreign_driver(set) : NULL;
+
+		if (driver)
+			snprintf(session.failure, sizeof(session.failure),
+				 "a build of %s was loaded that is not the installed one", driver);
+	}
 }
 
 struct health session_health(void)
@@ -206,6 +233,8 @@ struct health session_health(void)
 		if (health.unattached > before && !absent_driver(set))
 			accounted_for = false;
 	}
+	look_for_failure();
+	health.stopped |= *session.failure;
 	health.driver_absent = health.unattached && accounted_for;
 	return health;
 }
@@ -223,17 +252,21 @@ static void warn_of_set(const struct set *set)
 		warnx("%s: %llu probe points are not attached: %s is not loaded, and is probed only while it is",
 		      set->name, health.unattached, driver);
 	else if (health.unattached)
-		warnx("%s: %llu probe points are not attached, so events are missing; was the module built for this driver?",
+		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
 		      set->name, health.unattached);
 	if (health.errors)
 		warnx("%s: %llu probe hits ended in an error", set->name, health.errors);
 	if (health.overflows)
-		warnx("%s: the table of connections was full %llu times, so state changes are missing",
+		warnx("%s: the table of connections was full %llu times, so state changes are missing; "
+		      "'ibtap build -D IBTAP_CONNECTIONS=N' makes a larger one",
 		      set->name, health.overflows);
 }
 
 void session_warn(void)
 {
+	if (*session.failure)
+		warnx("the run ends early, and its last second cannot be trusted: %s",
+		      session.failure);
 	for_each_set(set)
 		if (session.modules[set - sets].held)
 			warn_of_set(set);

@@ -19,15 +19,22 @@ struct health {
 	u64 missed;
 	u64 errors;
 	u64 overflows;
+	u64 attached;
 	u64 unattached;
 	bool stopped;
 	bool driver_absent; /* every set with unattached points lacks a driver */
 };
 
-/* Why @set cannot run on this host, or NULL. The text lasts until the next call. */
-const char *session_obstacle(const struct set *set, const char *module_dir);
+/* Then an empty output says nothing about the fabric, and the run has failed. */
+static inline bool health_is_fatal(const struct health *health)
+{
+	return health->stopped || (!health->attached && !health->driver_absent);
+}
 
-/* Clears away what killed runs left, and loads or shares the selection's sets. */
+/*
+ * Clears away what killed runs left, and loads or shares the selection's sets.
+ * If it cannot, it ends the program with the reasons that "ibtap doctor" gives.
+ */
 void session_begin(const struct selection *selection, const char *module_dir);
 /* The same for one set, of which no alias is wanted. */
 void session_begin_set(const struct set *set, const char *module_dir);

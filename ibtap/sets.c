@@ -8,7 +8,6 @@
 
 #define MEMBER(id) [IBT_EVENT_##id] = true,
 #define DEFINE_SET(name) { #name, "ofed_" #name, { IBT_SET_##name(MEMBER) } },
-#define LIST_SET(name) " " #name
 
 const struct set sets[SET_COUNT] = { IBT_SETS(DEFINE_SET) };
 
@@ -18,6 +17,21 @@ const struct set *set_named(const char *name)
 		if (!strcasecmp(name, set->name) || !strcasecmp(name, set->module))
 			return set;
 	return NULL;
+}
+
+static enum driver_number driver_of(unsigned int event)
+{
+	if (alias_matches("ib_cm.*", event))
+		return DRIVER_CM;
+	return alias_matches("ib_ipoib.*", event) ? DRIVER_IPOIB : DRIVER_CORE;
+}
+
+bool set_probes(const struct set *set, enum driver_number driver)
+{
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (set->has[event] && driver_of(event) == driver)
+			return true;
+	return set == &sets[SET_stat] && driver == DRIVER_IPOIB;
 }
 
 bool alias_matches(const char *glob, unsigned int event)
@@ -38,13 +52,12 @@ const char *event_name(unsigned int event)
 static void offer_aliases(struct selection *offered, char *const *set_names)
 {
 	if (!*set_names)
-		usage_error("a probe set is needed; the sets are:" IBT_SETS(LIST_SET));
+		usage_error("a probe set is needed; the sets are:" SET_NAMES);
 	for (; *set_names; set_names++) {
 		const struct set *set = set_named(*set_names);
 
 		if (!set)
-			usage_error("unknown probe set '%s'; the sets are:" IBT_SETS(LIST_SET),
-				    *set_names);
+			usage_error("unknown probe set '%s'; the sets are:" SET_NAMES, *set_names);
 		if (set == &sets[SET_stat])
 			usage_error("the set stat counts, and has no events; 'ibtap stat' runs it");
 		for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)

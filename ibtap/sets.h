@@ -3,6 +3,7 @@
 #ifndef IBTAP_SETS_H
 #define IBTAP_SETS_H
 
+#include "drivers.h"
 #include "events.h"
 
 #define SET_NUMBER(name) SET_##name,
@@ -10,6 +11,9 @@ enum {
 	IBT_SETS(SET_NUMBER) SET_COUNT
 };
 #undef SET_NUMBER
+
+#define LIST_SET(name) " " #name
+#define SET_NAMES IBT_SETS(LIST_SET)
 
 struct set {
 	const char *name;
@@ -28,6 +32,7 @@ extern const struct set sets[SET_COUNT];
 
 /* In any letter case; NULL if there is none. */
 const struct set *set_named(const char *name);
+bool set_probes(const struct set *set, enum driver_number driver);
 bool alias_matches(const char *glob, unsigned int event);
 /* The trace event's name. It lasts until the next call. */
 const char *event_name(unsigned int event);

@@ -159,13 +159,10 @@ static void announce(struct stat_run *run)
 {
 	const struct ibt_cost *cost = &run->total.summary.cost;
 
-	if (!path_exists("/sys/module/ib_ipoib"))
-		warnx("ib_ipoib is not loaded, and is probed only while it is");
-	else
-		session_warn();
+	session_warn();
 	for (size_t i = 0; i < run->devices.count; i++)
-		if (!path_exists(PATH("/sys/class/net/%s", run->devices.names[i])))
-			warnx("there is no interface '%s' here now", run->devices.names[i]);
+		if (!path_exists(PATH(INTERFACES "%s", run->devices.names[i])))
+			warnx("there is no interface '%s' here now", SHOWN(run->devices.names[i]));
 	counters_read(&run->total);
 	warnx("counting; the probes cost %u ns a call, %u ns of it inside the call's own time%s",
 	      cost->whole_ns, cost->inside_ns,
@@ -183,7 +180,7 @@ static int count(int argc, char **argv)
 	run.start_ns = monotonic_ns();
 	announce(&run);
 	/* A Ctrl-C during set-up must not start COMMAND. */
-	if (!await_stop(0)) {
+	if (!stop_is_pending()) {
 		if (run.command)
 			command_start(run.command);
 		atexit(command_stop);
@@ -195,10 +192,9 @@ static int count(int argc, char **argv)
 	if (run.total.summary.untracked)
 		warnx("%llu objects could not be tracked, so what is held is not exact",
 		      run.total.summary.untracked);
-	if (health.errors)
-		warnx("%llu probe hits ended in an error", health.errors);
+	session_warn();
 	warnx("%llu probe hits missed", health.missed);
-	return EXIT_SUCCESS;
+	return health_is_fatal(&health) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command stat_command = {

@@ -8,9 +8,11 @@ generate = $(AWK) -v what=$(@F) $(2) -f $(srcdir)/scripts/parse.awk -f $(srcdir)
 	$(call in_srcdir,$(definitions) $(tapset_sources) $(set_sources))
 
 core_headers = runtime/base.h runtime/text.h runtime/enum.h runtime/mad.h runtime/mad_tables.h \
-	runtime/field.h runtime/format.h runtime/dump.h runtime/tracker.h
+	runtime/field.h runtime/format.h runtime/dump.h runtime/tracker.h runtime/histogram.h \
+	runtime/ledger.h runtime/calls.h runtime/stat.h
 core_sources = runtime/text.c runtime/enum.c runtime/field.c runtime/format.c runtime/dump.c \
-	runtime/tracker.c runtime/mad_tables.c runtime/mad.c runtime/mad_keys.c runtime/mad_text.c
+	runtime/tracker.c runtime/mad_tables.c runtime/mad.c runtime/mad_keys.c runtime/mad_text.c \
+	runtime/histogram.c runtime/ledger.c runtime/stat.c
 generated_headers = runtime/enums.h runtime/events.h
 generated_sources = runtime/enums.c runtime/events.c
 generated_for_kernel = runtime/members.h runtime/capture.c
@@ -19,15 +21,10 @@ kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu
 	runtime/kernel/read_verbs.c runtime/kernel/read_cm.c runtime/kernel/state.c \
 	runtime/kernel/read_ipoib.c runtime/kernel/read_packet.c runtime/kernel/notes.c \
 	runtime/kernel/watch_mad.c runtime/kernel/read_mad.c runtime/kernel/reject.c \
-	runtime/kernel/find_ipoib.c runtime/kernel/drop.c
-kernel_set = runtime/kernel/publish.c runtime/kernel/set.c
+	runtime/kernel/find_ipoib.c runtime/kernel/drop.c runtime/kernel/owner.c \
+	runtime/kernel/timing.c runtime/kernel/holding.c runtime/kernel/request.c
+kernel_set = runtime/kernel/publish.c runtime/kernel/set.c runtime/kernel/stat_set.c
 kernel_emit = runtime/kernel/emit.c
-
-core_headers += runtime/histogram.h runtime/ledger.h runtime/calls.h runtime/stat.h
-core_sources += runtime/histogram.c runtime/ledger.c runtime/stat.c
-kernel_readers += runtime/kernel/owner.c runtime/kernel/timing.c runtime/kernel/holding.c \
-	runtime/kernel/request.c
-kernel_set += runtime/kernel/stat_set.c
 
 noinst_LIBRARIES = runtime/libruntime.a
 runtime_libruntime_a_SOURCES = $(core_headers) $(core_sources)

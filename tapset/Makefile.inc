@@ -1,20 +1,20 @@
 # The tapset, its man pages, ofed-stap, and the probe sets' modules.
 
-sets = cm ipoib_ud ipoib_cm mad faults
+sets = cm ipoib_ud ipoib_cm mad faults stat
 set_sources = tapset/sets/cm.stp tapset/sets/ipoib_ud.stp tapset/sets/ipoib_cm.stp \
-	tapset/sets/mad.stp tapset/sets/faults.stp
+	tapset/sets/mad.stp tapset/sets/faults.stp tapset/sets/stat.stp
 tapset_sources = tapset/ofed.stpm tapset/ofed_session.stp tapset/ofed_helpers.stp \
 	tapset/ofed_cm.stp tapset/ofed_cm_handlers.stp tapset/ofed_cm_state.stp \
 	tapset/ofed_ipoib_ud.stp tapset/ofed_ipoib_link.stp tapset/ofed_ipoib_paths.stp \
 	tapset/ofed_ipoib_cm.stp tapset/ofed_mad.stp tapset/ofed_mad_fields.stp \
-	tapset/ofed_cm_reject.stp tapset/ofed_ipoib_faults.stp
-bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp tapset/ofed_faults_bridge.stp
+	tapset/ofed_cm_reject.stp tapset/ofed_ipoib_faults.stp tapset/ofed_perf.stp \
+	tapset/ofed_refs.stp tapset/ofed_posted.stp tapset/ofed_requests.stp tapset/ofed_addresses.stp
+bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp tapset/ofed_faults_bridge.stp \
+	tapset/ofed_stat_bridge.stp
 
-sets += stat
-set_sources += tapset/sets/stat.stp
-tapset_sources += tapset/ofed_perf.stp tapset/ofed_refs.stp tapset/ofed_posted.stp \
-	tapset/ofed_requests.stp tapset/ofed_addresses.stp
-bridges += tapset/ofed_stat_bridge.stp
+# For "ibtap build". Under the tapset's directory, stap would read them with every script.
+setdir = $(pkgdatadir)/sets
+dist_set_DATA = $(set_sources)
 
 # stage/ is laid out as the installed tapset is. stap reads linux/ for kernel modules only.
 tapsetrootdir = $(datadir)/systemtap/tapset
@@ -23,7 +23,7 @@ staged_sources = $(patsubst tapset/%,stage/linux/%,$(tapset_sources))
 staged_generated = stage/linux/ofed_classes.stpm stage/linux/ofed_layout.stp stage/linux/ofed_enums.stp
 tapset_DATA = $(staged_sources) $(staged_generated) stage/linux/ofed_runtime.stp
 
-EXTRA_DIST += $(tapset_sources) $(bridges) $(set_sources) scripts/ofed-stap.in
+EXTRA_DIST += $(tapset_sources) $(bridges) scripts/ofed-stap.in
 CLEANFILES += $(tapset_DATA) ofed-stap stage/ofed-stap stage/man.stamp
 
 $(staged_sources): stage/linux/%: tapset/%

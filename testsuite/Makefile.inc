@@ -1,10 +1,13 @@
 # Unit tests, for "make check". testsuite/run runs these and all the others.
 
-EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/lib.sh testsuite/lab \
-	testsuite/host testsuite/buildok testsuite/live
-EXTRA_DIST += testsuite/traces testsuite/compare-readers testsuite/mutate-trace
-EXTRA_DIST += testsuite/copy-sources testsuite/chains.awk testsuite/cppcheck-kernel.h
-EXTRA_DIST += testsuite/bench testsuite/fuzz
+EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/copy-sources testsuite/lib.sh \
+	testsuite/modules.sh testsuite/chains.awk testsuite/compare-readers testsuite/mutate-trace \
+	testsuite/cppcheck-kernel.h testsuite/lab testsuite/host testsuite/buildok testsuite/live \
+	testsuite/matrix testsuite/traces testsuite/bench testsuite/fuzz
+
+.PHONY: check-matrix
+check-matrix:
+	$(srcdir)/testsuite/run --matrix
 
 # The figures of docs/performance.md. BENCH=NAME picks one of testsuite/bench/NAME.sh.
 BENCH = *

@@ -53,15 +53,31 @@ compile() {
 	lab exec bash -c 'module=$(ofed-stap -W -p4 "${@:2}" "$1.stp") && cp "$module" "$1"' - "$name" "$@"
 }
 
+# as_script COMMAND...: prints a script that has the test's functions, and runs COMMAND.
+as_script() {
+	declare -f
+	echo 'set -euo pipefail; : "${RELEASE:=$(uname -r)}"; modules=/usr/local/lib/ibtap/$RELEASE'
+	echo "$*"
+}
+
 # in_guest [LAB OPTION]... FUNCTION: runs a function of the test as root in the guest.
 # The checks above work there too, and $modules is where the prebuilt sets are.
 in_guest() {
-	{
-		declare -f
-		echo 'set -euo pipefail; modules=/usr/local/lib/ibtap/$(uname -r)'
-		echo "${!#}"
-	} >guest.bash
+	as_script "${!#}" >guest.bash
 	lab "${@:1:$#-1}" run guest.bash
+}
+
+# in_private_root FUNCTION: likewise in the row's root, outside the guest, free to mount.
+in_private_root() {
+	as_script "$1" >private.bash
+	lab exec unshare --user --map-root-user --mount bash private.bash
+}
+
+# serve [CMPEER OPTION]... ADDRESS PORT: in the guest, starts a listener at the peer as $!.
+serve() {
+	rm -f /run/ready
+	fabric peer cmpeer listen --ready /run/ready "$@" &
+	await test -e /run/ready
 }
 
 # value KEY <DPRINT LINES

@@ -2,18 +2,22 @@
 # Makes a row's Debian root and initramfs in the cache. Sourced by lab.
 
 make_root() {
-	local packages
-	packages=$(sed 's/#.*//' "$lab/packages" | xargs)
+	local packages hook options=()
+	packages=$(sed 's/#.*//' "$lab/packages" | xargs -n 1 | grep -vxF "$(printf '%s\n' "${without[@]}")" | xargs)
+	# A hook travels as text, since its user may have no access to our files.
+	for hook in "${hooks[@]}"; do
+		export "HOOK_${hook//-/_}=$(<"$lab/hooks/$hook")"
+		options+=(--customize-hook="bash -c \"\$HOOK_${hook//-/_}\" $hook \"\$1\"")
+	done
 	say "making a Debian $suite root in $row_dir (once; about 1.5 GB to fetch)"
 	rm -rf "$root"
 	mkdir -p "$root"
 	# A tar stream leaves the files ours, whichever mode mmdebstrap picks.
-	# The hook travels as text, since its user may have no access to our files.
-	ADD_KERNEL=$(<"$lab/add-kernel") mmdebstrap --variant=apt --include="$packages" \
+	mmdebstrap --variant=apt --include="$packages" \
 		--aptopt='Acquire::Retries "3"' \
 		--dpkgopt='path-exclude=/usr/share/doc/*' \
 		--dpkgopt='path-exclude=/usr/share/locale/*' \
-		--customize-hook='bash -c "$ADD_KERNEL" add-kernel "$1"' "$suite" - |
+		"${options[@]}" "$suite" - |
 		tar -x -C "$root" --no-same-owner --exclude='./dev/*'
 	mkdir "$root"/{src,build,out}
 }
@@ -37,7 +41,7 @@ set_up_row() {
 	mkdir -p "$row_dir" "$work/prefix"
 	{
 		flock 9
-		remake make_root packages add-kernel
-		remake make_initramfs "$row_dir/make_root.stamp" make-initramfs guest/init
+		remake make_root packages "${hooks[@]/#/hooks/}"
+		((!boots)) || remake make_initramfs "$row_dir/make_root.stamp" make-initramfs guest/init
 	} 9>"$row_dir/lock"
 }

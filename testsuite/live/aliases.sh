@@ -32,12 +32,6 @@ awk '{
 	}
 }' listing.txt | compile all -DSTP_NO_OVERLOAD -DMAXSKIPPED=100000
 
-serve() {
-	rm -f /run/ready
-	fabric peer cmpeer listen --ready /run/ready "$@" &
-	await test -e /run/ready
-}
-
 connections() {
 	serve --count 1 --reject 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!
 	! cmpeer connect 198.51.100.2 7003 || return

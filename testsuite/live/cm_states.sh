@@ -15,12 +15,6 @@ probe end {
 }
 END
 
-serve() {
-	rm -f /run/ready
-	fabric peer cmpeer listen --ready /run/ready "$@" &
-	await test -e /run/ready
-}
-
 # Each on a port of its own, so that the trace tells them apart.
 scenarios() {
 	fabric rping

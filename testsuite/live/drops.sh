@@ -33,12 +33,6 @@ counters() {
 	done
 }
 
-serve() {
-	rm -f /run/ready
-	fabric peer cmpeer listen --ready /run/ready "$@" &
-	await test -e /run/ready
-}
-
 rejects() {
 	! cmpeer connect 198.51.100.2 7001 || return
 	serve --count 1 --reject --data busy 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!

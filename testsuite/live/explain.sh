@@ -3,12 +3,6 @@
 # The guest's clock skips idle time, so that time-outs of minutes cost nothing.
 . "$(dirname "$0")/../lib.sh"
 
-serve() {
-	rm -f /run/ready
-	fabric peer cmpeer listen --ready /run/ready "$@" &
-	await test -e /run/ready
-}
-
 logged() {
 	[[ $(dmesg) == *$1* ]]
 }

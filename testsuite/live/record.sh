@@ -18,13 +18,11 @@ refusals() {
 	ibtap record -o /tmp/old.dat cm -- true 2>exists.err || echo "status $?" >>exists.err
 	same "an existing file is kept" "$(cat exists.err /tmp/old.dat | xargs)" \
 		"ibtap: /tmp/old.dat exists; --force replaces it status 1 precious"
-	setpriv --reuid 65534 ibtap trace cm 2>user.err || true
-	has "a user is told that it takes root" user.err 'only root'
 	ibtap trace --modules /tmp cm 2>absent.err || true
 	has "a missing module is named" absent.err 'no module for this kernel: /tmp/ofed_cm.ko'
 	echo junk >/root/ofed_cm.ko
 	ibtap trace --modules /root cm 2>junk.err || true
-	has "staprun's own error is shown" junk.err 'ERROR'
+	has "so is a damaged one" junk.err '/root/ofed_cm.ko is not a kernel module'
 	none "refusals leave nothing" "$(leftovers)"
 }
 

@@ -1,0 +1,44 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# 10,000 connections at once: under the set cm as installed, and under a set faults
+# whose table is too small for them.
+. "$(dirname "$0")/../lib.sh"
+
+lab exec bash -c 'ibtap build --kernel "$RELEASE" -D IBTAP_CONNECTIONS=4096 -o small faults' >&2
+
+guest() {
+	local whole small
+	mkdir /tmp/work && cd /tmp/work
+	trap 'cp -r . /out' EXIT
+	fabric up
+	ibtap record -o whole.dat --probe '*.state_change' cm 2>whole.err &
+	whole=$!
+	ibtap record -o small.dat --probe '*.state_change' --modules /out/small faults 2>small.err &
+	small=$!
+	await -t 300 grep -qs recording whole.err
+	await -t 300 grep -qs recording small.err
+
+	serve --count 10000 198.51.100.2 7000 >server.txt
+	cmpeer connect --count 10000 --hold 198.51.100.2 7000 >client.txt
+	wait $!
+	echo "closed at $SECONDS s" >&2
+	serve --count 1 198.51.100.2 7001 >&2
+	cmpeer connect 198.51.100.2 7001 >&2
+	wait $!
+	kill -TERM $whole $small
+	check "the run with room for all ends well" wait $whole
+	check "so does the one without" wait $small
+}
+in_guest --append slub_debug=FZPU --timeout 1800 guest
+
+same "10,000 connections were established" "$(count ^established client.txt) $(count ^established server.txt)" "10000 10000"
+lab exec ibtap report whole.dat >whole.txt
+awk -f "$src/testsuite/chains.awk" whole.txt >chains.txt
+same "both ends of each are seen" "$(grep -E 'port=7000 ' whole.txt | count new_state=ESTABLISHED -)" 20000
+none "no chain of states is broken" "$(grep BROKEN chains.txt | head)"
+none "and nothing is lost or left out" "$(grep -vE 'recording|kept, 0 lost, 0 probe' whole.err)"
+
+has "a full table is reported" small.err 'table of connections was full [1-9][0-9]* times'
+lab exec ibtap report small.dat >small.txt 2>report.err
+has "the file remembers it" report.err 'table of connections was full'
+none "what is reported is not garbled" "$(awk -f "$src/testsuite/chains.awk" small.txt | grep BROKEN | head)"
+same "the run goes on, and sees a later connection" "$(grep 'port=7001 ' small.txt | count new_state=ESTABLISHED -)" 2

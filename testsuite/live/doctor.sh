@@ -1,0 +1,133 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# What keeps a host from running modules: doctor's reasons, and those of trace, record and stat.
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=testsuite/modules.sh
+. "$src/testsuite/modules.sh"
+
+other_row=debian12
+[[ ${IBTAP_LAB_ROW:-debian12} != debian12 ]] || other_row=debian13
+"$src/testsuite/lab/lab" --row $other_row --out . exec bash -c 'mkdir foreign && cp /usr/local/lib/ibtap/*/* foreign && echo "$RELEASE"' >foreign.txt
+
+# shellcheck disable=SC2317 # it runs in the root
+other_driver() {
+	other_build ib_ipoib >unstripped.ko
+	strip -g -o ib_ipoib.ko unstripped.ko
+}
+in_private_root other_driver
+
+# refused WHAT REGEX [OPTION]...: by doctor and by each kind of run, in the same words.
+refused() {
+	local what=$1 reason=$2 run statuses=''
+	shift 2
+	"${as[@]}" ibtap doctor run "$@" >doctor.txt || statuses+=$?
+	has "$what: doctor says so" doctor.txt "PROBLEM +$reason"
+	check "and how to fix it" grep -q 'fix: ' doctor.txt
+	for run in "trace ipoib_ud" "record -o refused.dat ipoib_ud" stat; do
+		# shellcheck disable=SC2086 # words
+		"${as[@]}" ibtap $run "$@" -- touch ran 2>&1 || statuses+=$?
+	done >runs.txt
+	same "trace, record and stat give that reason, and all exit with 1" \
+		"$(count "^ibtap: $reason" runs.txt) $statuses$(find . -name ran -o -name 'refused*')$(grep ofed_ /proc/modules)" "3 1111"
+	none "in doctor's words" "$(sed 's/^ibtap: //' runs.txt | grep -vxFf <(cut -c12- doctor.txt))"
+}
+
+healthy() {
+	modprobe ib_ipoib
+	check "doctor passes a healthy host" ibtap doctor run
+	same "and says so" "$(ibtap doctor RUN | grep -vE '^(  ok |Running|$)')" "This host can run prebuilt modules."
+}
+
+privileges() {
+	local as=(setpriv --reuid 65534)
+	refused "a user" 'only root can trace'
+	as=(setpriv --bounding-set -sys_module)
+	refused "root in a container" 'this process lacks CAP_SYS_MODULE'
+}
+
+switches() {
+	local run
+	echo 0 >/sys/kernel/debug/kprobes/enabled
+	refused "kprobes switched off" 'kprobes are switched off'
+	echo 1 >/sys/kernel/debug/kprobes/enabled
+	ibtap trace --buffer 1M --probe '*.ipoib_send' ipoib_ud 2>switched.err &
+	run=$!
+	await grep -qs tracing switched.err
+	echo 0 >/proc/sys/kernel/ftrace_enabled
+	wait $run || echo "status $?" >>switched.err
+	echo 1 >/proc/sys/kernel/ftrace_enabled
+	same "a run whose probes are switched off ends, and fails" "$(count 'ends early.*ftrace_enabled was set to 0|^status 1' switched.err)" 2
+}
+
+other_kernel() {
+	refused "modules for another kernel" ".*/ofed_[a-z_]*.ko was built for Linux $(sed 's/[+.]/[&]/g' /out/foreign.txt), but this is ${RELEASE//+/[+]}\$" \
+		--modules /out/foreign
+	! staprun /out/foreign/ofed_cm.ko -c 'touch ran' >&2 || touch ran
+	none "staprun refuses them too" "$(find . -name ran; grep ofed_ /proc/modules)"
+}
+
+other_driver_is_loaded() {
+	local run id
+	id=$(build_id /out/ib_ipoib.ko)
+	rmmod ib_ipoib
+	ibtap record -o late.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud 2>late.err &
+	run=$!
+	await grep -qs recording late.err
+	insmod /out/ib_ipoib.ko
+	wait $run || echo "status $?" >>late.err
+	same "a run ends, and fails, when another build of its driver is loaded" \
+		"$(count 'ends early.*a build of ib_ipoib was loaded|^status 1' late.err)" 2
+	ibtap explain late.dat >late.txt 2>&1
+	has "its file is not taken for a quiet fabric" late.txt 'the probes stopped'
+	refused "modules for another build of a driver" ".*.ko was built for another build of ib_ipoib than the running one, which has the build ID $id"
+
+	ibtap doctor compile >compile.txt || true
+	has "doctor sees that no installed file is the loaded driver" compile.txt "PROBLEM +the loaded ib_ipoib, with the build ID $id, is none of"
+	has "while the others match their debug info" compile.txt 'ok +the debug info of ib_cm, as loaded, is in /usr/lib/debug/'
+	has "as does the kernel" compile.txt 'ok +the debug info of the kernel is in '
+	has "and its headers" compile.txt 'ok +the headers are in '
+	mount -t tmpfs none "/lib/modules/$RELEASE/kernel/fs"
+	mkdir "/lib/modules/$RELEASE/kernel/fs/extra"
+	xz -0 </out/ib_ipoib.ko >"/lib/modules/$RELEASE/kernel/fs/extra/ib_ipoib.ko.xz"
+	ibtap doctor compile >compile.txt || true
+	has "or finds it, compressed, where depmod has not looked" compile.txt 'PROBLEM +the loaded ib_ipoib is .*/extra/ib_ipoib.ko.xz, but scripts are compiled for '
+	rmmod ib_ipoib
+}
+
+# No offloading adapter is at hand, so this is only how sysfs shows one.
+offload() {
+	local interface=/sys/class/net/ibp1s0
+	mount -t tmpfs none /sys/class/net
+	mkdir -p $interface/device /sys/class/net/eth0/device
+	echo 32 >$interface/type
+	echo 1 >/sys/class/net/eth0/type
+	ln -s ../../bus/pci/drivers/mlx5_core $interface/device/driver
+	cp -P $interface/device/driver /sys/class/net/eth0/device
+	check "an offloaded data path is no failure" ibtap doctor run 2>offload.txt
+	same "doctor names the IPoIB interface alone, and what is visible there" \
+		"$(grep -oE '[a-z0-9]+: mlx5_core|(not|still) visible[a-z ]*: [a-z_]*' offload.txt | xargs)" \
+		"ibp1s0: mlx5_core not visible there: ipoib_send still visible: ipoib_start_xmit"
+	ibtap trace --buffer 1M --probe '*.ipoib_send' ipoib_ud -- true 2>offload.err
+	has "a run warns of it" offload.err 'ibp1s0: mlx5_core sends and receives datagrams itself'
+	umount /sys/class/net
+}
+
+# These last until the guest is switched off.
+locked() {
+	echo integrity >/sys/kernel/security/lockdown
+	refused "lockdown" '.*.ko is not signed, and this kernel loads only signed modules \((lockdown|module.sig_enforce)\)'
+	echo 1 >/proc/sys/kernel/modules_disabled
+	refused "modules_disabled" 'kernel.modules_disabled forbids'
+	echo confidentiality >/sys/kernel/security/lockdown
+	refused "stricter lockdown" 'lockdown is at the level confidentiality'
+}
+
+guest() {
+	local step as=()
+	mkdir -m 777 /tmp/work && cd /tmp/work
+	trap 'cp -r . /out' EXIT
+	for step in healthy privileges switches other_kernel other_driver_is_loaded offload locked; do
+		echo "$step at $SECONDS s" >&2
+		$step
+	done
+}
+in_guest --cpus 1 guest

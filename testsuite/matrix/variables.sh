@@ -1,0 +1,38 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# Every alias with every variable, every set and every example, as far as pass 2.
+. "$(dirname "$0")/../lib.sh"
+
+# resolves WHAT ARG...: stap may warn only that it finds no System.map, or that a
+# wildcard leaves out the return of a function which this kernel has inlined.
+resolves() {
+	local status=0
+	lab exec ofed-stap -p2 "${@:2}" >resolved.txt 2>warnings.txt || status=$?
+	same "$1" "$status $(grep -vE 'function symbol table missing|return of [0-9]+ inlined' warnings.txt)" "0 "
+}
+
+lab exec ibtap list | cut -d' ' -f1 | grep -v '\.return$' | sort >aliases.txt
+lab exec ofed-stap -L "$(sed 's/$/?/; p; s/?/.return?/' aliases.txt | paste -sd,)" 2>/dev/null | sort -u >listing.txt
+cut -d' ' -f1 listing.txt | sort | comm -13 - aliases.txt >absent.txt
+sed 's/^/# not in this kernel: /' absent.txt
+# The names in the debug info, of inlined functions too.
+lab exec bash -c 'for file in /lib/modules/*/build/vmlinux /usr/lib/debug/lib/modules/*/kernel/drivers/infiniband/*/{,ipoib/}ib_*.ko; do
+	[[ ! -e $file ]] || objcopy --decompress-debug-sections --dump-section .debug_str=/dev/stdout "$file" /dev/null; done | cat' |
+	tr '\0' '\n' | grep -axFf <(sed 's/.*\.//' aliases.txt) | sort -u >named.txt
+check "the debug info names $(wc -l <named.txt) of the aliases' functions" grep -qx ipoib_send named.txt
+none "and none of an absent alias" "$(sed 's/.*\.//' absent.txt | grep -xFf named.txt)"
+
+awk '{
+	printf "probe %s {", $1
+	for (i = 2; i <= NF && $i !~ /^[$]/; i++)
+		if (sub(/:(long|string)$/, "", $i) && $i !~ /^_/)
+			printf " print(%s);", $i
+	print " }"
+}' listing.txt >all.stp
+resolves "$(wc -l <all.stp) aliases resolve, with $(grep -o 'print(' all.stp | wc -l) variables" all.stp
+lab exec ofed-stap -v -p2 -e 'probe ib_cm.cm_destroy_id {}' 2>&1 | grep '_ib_set_member.*IBT_MEMBER_' >members.txt
+same "each member in layout.def is there" "$(grep dwarf_cast members.txt | grep -o 'IBT_MEMBER_[a-z_]*')" \
+	"$(grep -o 'IBT_MEMBER_[a-z_]*' members.txt)"
+
+for script in "$src"/tapset/sets/*.stp "$src"/examples/*.stp; do
+	resolves "${script#"$src"/} resolves" "/src${script#"$src"}"
+done
