@@ -4,7 +4,9 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --with-kernel=$(KERNEL_RELEASE)
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md quickstart .gitignore .clang-format .clang-tidy .shellcheckrc docs
+EXTRA_DIST = README.md quickstart .gitignore .clang-format .clang-tidy .shellcheckrc docs \
+	debian/changelog debian/control debian/copyright debian/rules debian/source debian/ibtap.docs \
+	debian/ibtap.install debian/ibtap-tapset.install
 dist_man_MANS = man/stapprobes.ofed.5 man/ofed-stap.1
 
 include runtime/Makefile.inc

@@ -37,13 +37,19 @@ static bool check_debug_file(char *debug_file, const char *release, const struct
 	return false;
 }
 
-static bool check_driver(char *debug_file, const char *release, const struct driver *driver)
+static bool check_driver(char *debug_file, const char *release, const struct driver *driver,
+			 bool is_needed)
 {
 	char file[PATH_MAX], next[PATH_MAX];
 
 	if (driver->state == DRIVER_BUILT_IN) {
 		fine("%s is built into the kernel", driver->name);
 		return driver_debug_file(debug_file, release, driver, NULL);
+	}
+	if (driver->state == DRIVER_MISSING && !is_needed) {
+		note("Linux %s has no driver %s installed; scripts do without it", release,
+		     driver->name);
+		return false;
 	}
 	if (driver->state == DRIVER_MISSING) {
 		problem("Linux %s has no driver %s installed", release, driver->name);
@@ -76,7 +82,7 @@ void check_debug_info(const char *release, bool with_enums)
 	for_each_driver(number) {
 		const struct driver driver = driver_in(release, number);
 
-		if (check_driver(debug_file, release, &driver) && with_enums)
+		if (check_driver(debug_file, release, &driver, number == DRIVER_CM) && with_enums)
 			check_enums(driver.name, debug_file);
 	}
 }

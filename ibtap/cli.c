@@ -5,6 +5,7 @@
 
 #include "cli.h"
 #include "text.h"
+#include "units.h"
 
 const struct command *current_command;
 
@@ -54,6 +55,31 @@ int parse_choice(const char *option, const char *word, const char *const *choice
 		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", choices[i]);
 	}
 	usage_error("%s takes one of %s; not '%s'", option, list, word);
+}
+
+u64 time_option(const char *option, const char *text)
+{
+	u64 ns;
+
+	if (!parse_time(text, &ns) || !ns)
+		usage_error("%s takes a time such as 500ms, 10s or 1.5h; not '%s'", option, text);
+	return ns;
+}
+
+int count_own_words(int argc, char **argv)
+{
+	int count = 1;
+
+	while (count < argc && strcmp(argv[count], "--") != 0)
+		count++;
+	return count;
+}
+
+char **command_after(int own_words, int argc, char **argv)
+{
+	if (own_words + 1 == argc)
+		usage_error("a command is needed after '--'");
+	return own_words < argc ? argv + own_words + 1 : NULL;
 }
 
 char *show_name(char *buffer, const char *name)

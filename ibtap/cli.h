@@ -7,6 +7,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "base.h"
+
 #define EXIT_USAGE 2
 
 struct command {
@@ -21,6 +23,11 @@ void usage_error(const char *format, ...) __attribute__((noreturn, format(printf
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 /* The index of @word, in any letter case, among the NULL-terminated @choices. */
 int parse_choice(const char *option, const char *word, const char *const *choices);
+u64 time_option(const char *option, const char *text);
+/* How many words come before "--". getopt would mix the COMMAND after it up with them. */
+int count_own_words(int argc, char **argv);
+/* That COMMAND, or NULL. */
+char **command_after(int own_words, int argc, char **argv);
 /* Returns what an allocation gave, or ends the program. */
 void *checked(void *allocation);
 

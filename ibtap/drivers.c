@@ -11,7 +11,8 @@
 #define MODULES "/lib/modules/"
 #define DEBUG "/usr/lib/debug"
 
-const char *const driver_names[DRIVER_COUNT] = { "ib_core", "ib_cm", "ib_ipoib", "rdma_cm" };
+const char *const driver_names[DRIVER_COUNT] = { "ib_core", "ib_cm", "ib_ipoib", "ib_umad",
+						 "rdma_cm" };
 
 const char *running_release(void)
 {

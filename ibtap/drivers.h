@@ -11,6 +11,7 @@ enum driver_number {
 	DRIVER_CORE,
 	DRIVER_CM,
 	DRIVER_IPOIB,
+	DRIVER_UMAD,
 	DRIVER_RDMA_CM, /* read, but not probed */
 	DRIVER_COUNT
 };

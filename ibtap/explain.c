@@ -38,6 +38,8 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	struct finding *finding = finding_new(&incomplete, &whole);
 	char buffer[1024];
 	struct ibt_text path = ibt_text_in(buffer, sizeof(buffer));
+	/* A host need not have every driver; with none, the file says nothing. */
+	bool is_excused = file->driver_absent && (file->events || !file->none_attached);
 	u64 unarmed = 0;
 
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
@@ -49,7 +51,7 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	note_count(finding, "missed", file->missed);
 	note_count(finding, "errors", file->errors);
 	note_count(finding, "overflows", file->overflows);
-	note_count(finding, "unattached", file->driver_absent ? 0 : file->unattached);
+	note_count(finding, "unattached", is_excused ? 0 : file->unattached);
 	note_count(finding, "overwritten", file->overwritten);
 	note_count(finding, "unreadable", file->unreadable);
 	fact_set_text(finding, "probes", file->stopped ? "stopped" : "");

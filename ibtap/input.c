@@ -64,6 +64,8 @@ static void read_marker(struct source *source, const struct tracefile_record *re
 		file->overflows = number_in(marker, "overflows");
 		file->errors = number_in(marker, "errors");
 		file->unattached = number_in(marker, "unattached");
+		file->none_attached =
+			json_object_get(marker, "attached") && !number_in(marker, "attached");
 		file->overwritten = number_in(marker, "overwritten");
 		file->stopped = json_is_true(json_object_get(marker, "stopped"));
 		file->driver_absent = json_is_true(json_object_get(marker, "driver_absent"));

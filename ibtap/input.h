@@ -20,6 +20,7 @@ struct input_file {
 	u64 errors, unattached, overwritten;
 	bool stopped;
 	bool driver_absent; /* which accounts for unattached points */
+	bool none_attached;
 	u64 events; /* handed out */
 	u64 gaps; /* places where the ring buffer dropped events */
 	u64 dropped; /* their sum, where it is known */

@@ -15,7 +15,7 @@
 /* Exists while the loaded module is ibtap's to unload, and not somebody's own. */
 #define OWNERSHIP(set) PATH(STATE_DIR "/%s", (set)->module)
 
-#define START_POLLS 1000
+#define START_POLLS 6000
 #define START_POLL_US 10000
 
 struct module_status module_status(const struct set *set)

@@ -202,11 +202,11 @@ static int finish(struct recording *recording, int first_header)
 	if (spool_error())
 		instance_clear(recording->run.instance);
 	write_marker(recording, "end",
-		     json_pack("{sI sI sI sI sI sI sI sb sb}", "kept", totals.kept, "lost",
+		     json_pack("{sI sI sI sI sI sI sI sI sb sb}", "kept", totals.kept, "lost",
 			       totals.lost, "missed", health.missed, "overflows", health.overflows,
 			       "overwritten", totals.overwritten, "errors", health.errors,
-			       "unattached", health.unattached, "stopped", health.stopped,
-			       "driver_absent", health.driver_absent));
+			       "attached", health.attached, "unattached", health.unattached,
+			       "stopped", health.stopped, "driver_absent", health.driver_absent));
 	/* This one knows the names of the processes, for trace-cmd's own report. */
 	header = restore_header(&recording->run.selection);
 	spool_join(header < 0 ? first_header : header);

@@ -37,9 +37,7 @@ static bool take_option(struct run *run, int option)
 		run->buffer_size = buffer_size_option("--buffer", optarg);
 		return true;
 	case OPTION_DURATION:
-		if (!parse_time(optarg, &run->duration_ns) || !run->duration_ns)
-			usage_error("--duration takes a time such as 500ms, 10s or 1.5h; not '%s'",
-				    optarg);
+		run->duration_ns = time_option("--duration", optarg);
 		return true;
 	case OPTION_MODULES:
 		run->module_dir = optarg;
@@ -47,16 +45,6 @@ static bool take_option(struct run *run, int option)
 	default:
 		return false;
 	}
-}
-
-/* getopt would mix COMMAND up with the sets. */
-static int count_own_words(int argc, char **argv)
-{
-	int count = 1;
-
-	while (count < argc && strcmp(argv[count], "--") != 0)
-		count++;
-	return count;
 }
 
 int run_next_option(struct run *run, int argc, char **argv, const char *letters,
@@ -70,12 +58,8 @@ int run_next_option(struct run *run, int argc, char **argv, const char *letters,
 		if (!take_option(run, option))
 			return option;
 
-	if (own < argc) {
-		run->command = argv + own + 1;
-		if (!*run->command)
-			usage_error("a command is needed after '--'");
-		argv[own] = NULL;
-	}
+	run->command = command_after(own, argc, argv);
+	argv[own] = NULL;
 	select_aliases(&run->selection,
 		       argv[optind] || !run->default_sets ? argv + optind : run->default_sets,
 		       run->globs);

@@ -185,7 +185,8 @@ static void add_health(struct health *health, const struct set *set)
 
 static const char *absent_driver(const struct set *set)
 {
-	for_each_driver(number)
+	/* Backwards, to name a driver rather than what that would bring in. */
+	for (int number = DRIVER_COUNT - 1; number >= 0; number--)
 		if (set_probes(set, number) && session.drivers[number].state != DRIVER_BUILT_IN &&
 		    !path_exists(PATH("/sys/module/%s", driver_names[number])))
 			return driver_names[number];

@@ -19,19 +19,19 @@ const struct set *set_named(const char *name)
 	return NULL;
 }
 
-static enum driver_number driver_of(unsigned int event)
-{
-	if (alias_matches("ib_cm.*", event))
-		return DRIVER_CM;
-	return alias_matches("ib_ipoib.*", event) ? DRIVER_IPOIB : DRIVER_CORE;
-}
-
 bool set_probes(const struct set *set, enum driver_number driver)
 {
-	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
-		if (set->has[event] && driver_of(event) == driver)
-			return true;
-	return set == &sets[SET_stat] && driver == DRIVER_IPOIB;
+	/* An alias can have points outside the driver that it is named after. */
+	static const bool probed[SET_COUNT][DRIVER_COUNT] = {
+		[SET_cm] = { [DRIVER_CORE] = true, [DRIVER_CM] = true },
+		[SET_ipoib_ud] = { [DRIVER_IPOIB] = true },
+		[SET_ipoib_cm] = { [DRIVER_IPOIB] = true },
+		[SET_mad] = { [DRIVER_CORE] = true, [DRIVER_UMAD] = true },
+		[SET_faults] = { [DRIVER_CORE] = true, [DRIVER_CM] = true, [DRIVER_IPOIB] = true },
+		[SET_stat] = { [DRIVER_CORE] = true, [DRIVER_CM] = true, [DRIVER_IPOIB] = true },
+	};
+
+	return probed[set - sets][driver];
 }
 
 bool alias_matches(const char *glob, unsigned int event)

@@ -24,15 +24,6 @@ struct stat_run {
 	struct counters total, shown, part;
 };
 
-static u64 time_option(const char *option)
-{
-	u64 ns;
-
-	if (!parse_time(optarg, &ns) || !ns)
-		usage_error("%s takes a time such as 500ms, 10s or 1.5h; not '%s'", option, optarg);
-	return ns;
-}
-
 static u64 count_option(void)
 {
 	char *end;
@@ -67,10 +58,10 @@ static void take_option(struct stat_run *run, int option)
 		run->view.json = parse_choice("--format", optarg, formats);
 		break;
 	case 'i':
-		run->interval_ns = time_option("--interval");
+		run->interval_ns = time_option("--interval", optarg);
 		break;
 	case 't':
-		run->duration_ns = time_option("--duration");
+		run->duration_ns = time_option("--duration", optarg);
 		break;
 	case 'n':
 		run->view.min_count = count_option();
@@ -108,18 +99,14 @@ static void read_options(struct stat_run *run, int argc, char **argv)
 		{ "modules", required_argument, NULL, 'm' },
 		{ 0 },
 	};
-	int own = 1, option;
+	int own = count_own_words(argc, argv), option;
 
-	while (own < argc && strcmp(argv[own], "--") != 0)
-		own++;
 	run->view.min_count = 1;
 	while ((option = next_option(own, argv, "", options)) != -1)
 		take_option(run, option);
 	if (optind < own)
 		usage_error("unexpected '%s'; a command comes after '--'", argv[optind]);
-	if (own + 1 == argc)
-		usage_error("a command is needed after '--'");
-	run->command = own < argc ? argv + own + 1 : NULL;
+	run->command = command_after(own, argc, argv);
 	run->view.stages = run->view.stages ?: stages_matching("*");
 }
 

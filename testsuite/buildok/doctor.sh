@@ -31,7 +31,7 @@ no_headers() {
 no_debug_info() {
 	mount -t tmpfs none /usr/lib/debug
 	doctor no_debug_info
-	same "missing debug info is named for the kernel and each driver" "$(count 'PROBLEM.*debug info.*not installed' no_debug_info.txt)" 5
+	same "missing debug info is named for the kernel and each driver" "$(count 'PROBLEM.*debug info.*not installed' no_debug_info.txt)" 6
 	same "with its package" "$(sed -n 's/.*fix: //p' no_debug_info.txt | sort -u)" "sudo apt-get install linux-image-$RELEASE-dbg"
 	printf 'ID="rocky"\nID_LIKE="rhel centos fedora"\n' >os-release
 	mount --bind os-release /etc/os-release
@@ -97,7 +97,15 @@ lacking_function() {
 		"$(comm -13 <(sort healthy.txt) <(sort lacking.txt) | grep -E 'note|PROBLEM|status' | xargs)" \
 		"note ib_cm.ib_send_cm_mra does not resolve; it drops out of wildcards and sets"
 	ofed-stap -W -p2 /src/tapset/sets/cm.stp >set.txt
-	same "the set does without it" "$(count 'function."ib_send_cm_(mra|rtu)@.*<- ib_cm\.ib_send_cm_..."?.* <- ib_cm\.\* ' set.txt)" 1
+	same "the set does without it" "$(grep -oE '^module.*function..ib_send_cm_(mra|rtu)' set.txt | cut -d'"' -f4 | sort -u)" ib_send_cm_rtu
+}
+
+no_ipoib() {
+	writable_modules
+	rm -r "/lib/modules/$RELEASE/kernel/drivers/infiniband/ulp"
+	depmod "$RELEASE" 2>/dev/null
+	doctor no_ipoib
+	same "a kernel without IPoIB is no problem" "$(count 'note .* no driver ib_ipoib|PROBLEM|status' no_ipoib.txt)" 1
 }
 
 broken_compiler() {
@@ -109,6 +117,6 @@ broken_compiler() {
 	has "and the compiler's words are shown" no_compiler.txt '\| no such compiler today'
 }
 
-for scene in healthy no_headers no_debug_info stale_debug_info vendor_modules other_enums lacking_function broken_compiler; do
+for scene in healthy no_headers no_debug_info stale_debug_info vendor_modules other_enums lacking_function no_ipoib broken_compiler; do
 	in_private_root $scene
 done

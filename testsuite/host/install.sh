@@ -18,4 +18,4 @@ make uninstall >&2
 none "make uninstall leaves no file" "$(find prefix -type f)"
 check "make distcheck" make distcheck CFLAGS=-O0 DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 none "the tarball has all sources" "$(comm -13 <(tar -tf ibtap-*.tar.gz | cut -d/ -f2- | sort) \
-	<(cd "$host_build/source" && find runtime tapset ibtap scripts examples man docs testsuite -type f | sort))"
+	<(cd "$host_build/source" && find completion debian runtime tapset ibtap scripts examples man docs testsuite -type f | sort))"

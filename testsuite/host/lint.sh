@@ -8,7 +8,7 @@ sources() {
 	find "$@" -type f | sort
 }
 mapfile -t c_files < <(sources runtime ibtap testsuite | grep '\.[ch]$')
-mapfile -t scripts < <(sources quickstart .ci scripts testsuite |
+mapfile -t scripts < <(sources quickstart .ci completion scripts testsuite |
 	xargs grep -lE '^(#!/bin/(bash|busybox)|# shellcheck shell=)')
 mapfile -t in_kernel < <(printf '%s\n' "${c_files[@]}" | grep -E '/(kernel|adapter)/.*\.c$')
 mapfile -t on_host < <(printf '%s\n' "${c_files[@]}" | grep -vE '/(kernel|adapter)/' | grep '\.c$')

@@ -26,7 +26,7 @@ prepare_qemu() {
 	share root "$root" ,readonly=on
 	share src "$src" ,readonly=on
 	share build "$work" ,readonly=on
-	share prefix "$work/prefix" ,readonly=on
+	share prefix "$prefix" ,readonly=on
 	share out "$out"
 }
 

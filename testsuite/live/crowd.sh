@@ -39,6 +39,6 @@ none "and nothing is lost or left out" "$(grep -vE 'recording|kept, 0 lost, 0 pr
 
 has "a full table is reported" small.err 'table of connections was full [1-9][0-9]* times'
 lab exec ibtap report small.dat >small.txt 2>report.err
-has "the file remembers it" report.err 'table of connections was full'
+has "the file remembers it" report.err 'table of connections overflowed'
 none "what is reported is not garbled" "$(awk -f "$src/testsuite/chains.awk" small.txt | grep BROKEN | head)"
 same "the run goes on, and sees a later connection" "$(grep 'port=7001 ' small.txt | count new_state=ESTABLISHED -)" 2

@@ -31,6 +31,13 @@ refused() {
 	none "in doctor's words" "$(sed 's/^ibtap: //' runs.txt | grep -vxFf <(cut -c12- doctor.txt))"
 }
 
+no_driver() {
+	ibtap record -o blind.dat --buffer 1M --probe '*.reject' faults -- true 2>blind.err
+	has "a run without the drivers is not taken for a quiet fabric" blind.err 'says nothing about the fabric'
+	ibtap explain blind.dat >blind.txt 2>/dev/null
+	check "nor is its file" grep -Ezq '^incomplete.*probe[[:space:]]+points[[:space:]]+were[[:space:]]+not' blind.txt
+}
+
 healthy() {
 	modprobe ib_ipoib
 	check "doctor passes a healthy host" ibtap doctor run
@@ -125,7 +132,7 @@ guest() {
 	local step as=()
 	mkdir -m 777 /tmp/work && cd /tmp/work
 	trap 'cp -r . /out' EXIT
-	for step in healthy privileges switches other_kernel other_driver_is_loaded offload locked; do
+	for step in no_driver healthy privileges switches other_kernel other_driver_is_loaded offload locked; do
 		echo "$step at $SECONDS s" >&2
 		$step
 	done

@@ -79,7 +79,8 @@ guest() {
 
 	memory $all $stat $small >before.txt
 	load "$(</out/seconds.txt)"
-	await -t 300 sockets_are_closed
+	export -f sockets_are_closed
+	await -t 300 bash -c sockets_are_closed
 	memory $all $stat $small >after.txt
 	kernel_count >kernel.txt
 	cat /sys/module/ofed_*/parameters/status >status.txt

@@ -86,12 +86,11 @@ kills() {
 }
 
 odd_names() {
-	local odd=$'a"\'<&\\\x01\e[2J\xff\xc3' process=$'x\n"<&>\\\x7f\xfe\e[m'
+	local odd=$'a"\'<&\\\x01\e[2J\xff\xc3' process=$'x\n"<&>\\\x7f\xc3\xa9\e[m'
 	ln -s "$(command -v cmpeer)" "/tmp/$process"
 	rename ib0 "$odd"
 	rdma dev set softib0 name $'h"<&\x02\xff'
 	serve --count 1 198.51.100.2 7006 >&2
-	printf '%s\n' "$odd" "$process" >names.txt
 	# The module prints its own lines while ibtap records its events.
 	# shellcheck disable=SC2154 # in_guest sets it
 	with-module "$modules/ofed_cm.ko" ibtap record -o odd.dat --buffer 1M --dev "$odd" --probe 'ib_cm.*' --probe '*.ipoib_send' cm ipoib_ud -- \
@@ -131,14 +130,14 @@ same "a driver that is loaded later is probed" "$(sent 101)" "ib0 ib0 ib0"
 same "a renamed interface has its new name" "$(sent 102)" "renamed0 renamed0 renamed0"
 same "and is followed into another namespace" "$(sent 103)" "renamed0 renamed0 renamed0"
 same "a driver that is loaded again is probed again" "$(sent 104)" "ib0 ib0 ib0"
-check "stat has timed sends" jq -e -s 'any(.stage == "ib_ipoib.UD.ipoib_send" and .count >= 100)' stat.txt
+check "stat has timed sends" jq -es 'any(.stage == "ib_ipoib.UD.ipoib_send" and .count >= 100)' stat.txt
 
 ibtap report long.dat >long.txt
 same "the long recording has every reject, from before, between and after the other runs" \
 	"$(grep 'ib_cm.reject: .*direction=received' long.txt | value dport | xargs)" "7001 7002 7003 7004 7005 7007"
 has "and has lost nothing" long.err 'kept, 0 lost'
 
-interface='a\\x22\\x27<&\\x5c\\x01\\x1b\[2J\\xff\\xc3' process='x\\x0a\\x22<&>\\x5c\\x7f\\xfe\\x1b\[m' adapter='h\\x22<&\\x02\\xff'
+interface='a\\x22\\x27<&\\x5c\\x01\\x1b\[2J\\xff\\xc3' process='x\\x0a\\x22<&>\\x5c\\x7f\\xc3\\xa9\\x1b\[m' adapter='h\\x22<&\\x02\\xff'
 ibtap report odd.dat >odd.txt
 for file in dprint.txt odd.txt; do
 	has "$file shows the odd process and adapter, escaped" $file " $process/[0-9]+ ib_cm.ib_send_cm_req: ibdev=$adapter "
@@ -154,16 +153,16 @@ none "no message, finding or summary has a control character or a stray byte" \
 	"$(LC_ALL=C grep -aP '[^\t -~]' trace.err odd.err explain.txt connections.txt | head)"
 
 { ibtap report --format json odd.dat && ibtap report --format json --connections odd.dat && ibtap explain --format json long.dat; } >odd.json
-same "all JSON is valid UTF-8 that a strict parser reads, with the names' characters" "$(python3 -c '
+same "a strict parser reads all JSON; a name is as it was, or escaped if it is not UTF-8" "$(python3 -c '
 import json
 rows = [json.loads(line) for name in ("odd.json", "odd_stat.json") for line in open(name, encoding="utf-8")]
 for key, start in ("comm", "x"), ("dev_name", "a"), ("ibdev", "h"):
     print(*{ascii(row[key]) for row in rows if (row.get(key) or "").startswith(start)})')" \
 	"$(
 		cat <<-'END'
-			'x\n"<&>\\\x7f\ufffd\x1b[m'
-			'a"\'<&\\\x01\x1b[2J\ufffd\ufffd'
-			'h"<&\x02\ufffd'
+			'x\n"<&>\\\x7f\xe9\x1b[m'
+			'a\\x22\\x27<&\\x5c\\x01\\x1b[2J\\xff\\xc3'
+			'h\\x22<&\\x02\\xff'
 		END
 	)"
 ibtap export --format svg -o odd.svg odd.dat

@@ -1,0 +1,20 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# The Debian packages. matrix/install.sh installs them.
+. "$(dirname "$0")/../lib.sh"
+
+"$src/testsuite/copy-sources" ibtap
+# host/unit.sh runs the unit tests.
+(cd ibtap && DEB_BUILD_OPTIONS=nocheck dpkg-buildpackage --no-sign >&2)
+check "lintian has no error and no warning" lintian --fail-on error,warning ./*.changes
+same "the packages have the command's version" "ibtap $(dpkg-deb -f ibtap_*.deb Version)" "$("$host_build/ibtap/ibtap" --version)"
+
+files() {
+	dpkg-deb --fsys-tarfile "$1" | tar -t
+}
+same "the runtime package has the command and its completion, and no tapset" \
+	"$(files ibtap_*.deb | grep -E 'bin/.|completions/.|\.stp' | xargs)" "./usr/bin/ibtap ./usr/share/bash-completion/completions/ibtap"
+none "and needs no compiler" "$(dpkg-deb -f ibtap_*.deb Depends Recommends | tr ',' '\n' | grep -E '^ *(gcc|make|binutils|systemtap)( |$)')"
+files ibtap-tapset_*.deb >tapset.txt
+for file in bin/ofed-stap share/systemtap/tapset/linux/ofed_runtime.stp share/ibtap/sets/faults.stp share/man/man5/stapprobes.ofed.5.gz; do
+	has "the other has $file" tapset.txt "^./usr/$file\$"
+done
