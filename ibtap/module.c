@@ -18,19 +18,36 @@
 #define START_POLLS 6000
 #define START_POLL_US 10000
 
+static void share_out_misses(struct module_status *status, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		const char *alias = strsep(&line, " ");
+
+		for (unsigned int event = 0; line && event < IBT_EVENT_COUNT; event++) {
+			if (strcmp(alias, ibt_events[event].alias) != 0)
+				continue;
+			status->missed_by[event] += number_after(line, "");
+			status->missed_otherwise -= number_after(line, "");
+		}
+	}
+}
+
 struct module_status module_status(const struct set *set)
 {
-	char text[512];
+	struct module_status status;
+	char text[8192];
 
 	read_text(SYSFS(set, "parameters/status"), text, sizeof(text));
-	return (struct module_status){
+	status = (struct module_status){
 		.running = number_after(text, "running "),
 		.points = number_after(text, "points "),
 		.attached = number_after(text, "attached "),
-		.missed = number_after(text, "missed "),
+		.missed_otherwise = number_after(text, "missed "),
 		.errors = number_after(text, "errors "),
 		.overflows = number_after(text, "overflows "),
 	};
+	share_out_misses(&status, text);
+	return status;
 }
 
 char *module_path(char *path, const struct set *set, const char *dir)

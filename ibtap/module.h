@@ -11,7 +11,8 @@ struct module_status {
 	bool running;
 	u64 points;
 	u64 attached;
-	u64 missed;
+	u64 missed_by[IBT_EVENT_COUNT];
+	u64 missed_otherwise;
 	u64 errors;
 	u64 overflows;
 };

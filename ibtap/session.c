@@ -20,6 +20,7 @@ static struct {
 	struct {
 		bool held;
 		int hold;
+		bool armed[IBT_EVENT_COUNT];
 		struct module_status at_start;
 	} modules[SET_COUNT];
 	struct instance instances[MAX_INSTANCES];
@@ -129,6 +130,7 @@ static size_t enable_set(const struct instance *instance, struct selection *sele
 		if (write_text(PATH("%s/events/%s/%s/enable", instance->dir, set->module,
 				    event_name(event)),
 			       "1")) {
+			session.modules[set - sets].armed[event] = true;
 			enabled++;
 			continue;
 		}
@@ -175,7 +177,10 @@ static void add_health(struct health *health, const struct set *set)
 	const struct module_status *start = &session.modules[set - sets].at_start;
 	struct module_status now = module_status(set);
 
-	health->missed += rise(start->missed, now.missed);
+	health->missed += rise(start->missed_otherwise, now.missed_otherwise);
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (session.modules[set - sets].armed[event])
+			health->missed += rise(start->missed_by[event], now.missed_by[event]);
 	health->errors += rise(start->errors, now.errors);
 	health->overflows += rise(start->overflows, now.overflows);
 	health->attached += now.attached;

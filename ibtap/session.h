@@ -14,7 +14,7 @@ struct filter {
 	bool keys;
 };
 
-/* Since the session began. The modules count for all their users together. */
+/* Since the session began. But for missed hits, the modules count for all their users together. */
 struct health {
 	u64 missed;
 	u64 errors;

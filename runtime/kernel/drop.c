@@ -144,6 +144,9 @@ static u32 ibt_judge_datagram(const struct ibt_discard *packet)
 	return ibt_judge_post(packet);
 }
 
+/* Stands for the kernel's other functions, which are probed too if IPoIB is built in. */
+#define IBT_NOT_IPOIB "?"
+
 /* The functions that free an sk_buff, and those that they may be inlined into. */
 static const struct ibt_freer {
 	const char *function;
@@ -170,6 +173,7 @@ static const struct ibt_freer {
 	{ "ipoib_cm_handle_tx_wc" },
 	{ "ipoib_cm_skb_reap" },
 	{ "ipoib_ib_handle_rx_wc" },
+	{ IBT_NOT_IPOIB },
 	{ NULL, IBT_VERDICT(OTHER, UNKNOWN) },
 };
 
@@ -201,6 +205,8 @@ static const struct ibt_freer *ibt_freer_at(const struct ibt_site *site)
 	BUILD_BUG_ON(KSYM_SYMBOL_LEN > IBT_LINE_SIZE);
 	if (index >= ARRAY_SIZE(ibt_freers)) {
 		sprint_symbol_no_offset(symbol, ip);
+		if (!ibt_freer_named(symbol)->function && !strstr(symbol, "ipoib"))
+			strcpy(symbol, IBT_NOT_IPOIB);
 		index = ibt_freer_named(symbol) - ibt_freers;
 		ibt_note(key, index);
 	}

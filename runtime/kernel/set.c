@@ -119,12 +119,15 @@ static void ibt_set_start(void)
 			ibt_choose_points(event);
 }
 
+/* The totals; then, as far as there is room, the alias of each point that has missed hits. */
 static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 {
+	const size_t totals_room = 256;
+	char *by_point = buffer + totals_room;
 	unsigned long missed, attached = 0;
 	struct ibt_session session;
 	struct ibt_point point;
-	size_t i;
+	size_t i, used = 0, length;
 
 	mutex_lock(&module_refresh_mutex);
 	session = ibt_get_session();
@@ -132,13 +135,18 @@ static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 	for (i = 0; ibt_get_point(i, &point); i++) {
 		attached += point.attached;
 		missed += point.missed;
+		if (point.missed && used < PAGE_SIZE - 2 * totals_room)
+			used += scnprintf(by_point + used, totals_room, "%s %lu\n", point.alias,
+					  point.missed);
 	}
 	mutex_unlock(&module_refresh_mutex);
-	return scnprintf(
-		buffer, PAGE_SIZE,
+	length = scnprintf(
+		buffer, totals_room,
 		"running %d\nquiet %d\npoints %zu\nattached %lu\nmissed %lu\nerrors %d\noverflows %llu\n",
 		session.running, ibt_quiet, i, attached, missed,
 		session.errors + atomic_read(&ibt_half_blind), ibt_tracker.overflows);
+	memmove(buffer + length, by_point, used);
+	return length + used;
 }
 
 static const struct kernel_param_ops ibt_status_ops = { .get = ibt_get_status };

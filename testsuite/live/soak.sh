@@ -105,13 +105,10 @@ check "the three runs have grown by under 256 KiB, from $own to $own_after" test
 summary() {
 	sed -n 's/.* \([0-9]*\) events kept, \([0-9]*\) lost, \([0-9]*\) probe hits missed/\1 \2 \3/p' "$1"
 }
-# Missed hits are counted for a whole set, so some may be of aliases that this run did not ask for.
-adds_up() {
-	(($1 + $2 <= kernel && kernel <= $1 + $2 + $3))
-}
 kernel=$(<kernel.txt)
 read -r kept lost missed < <(summary small.err)
-check "$kept kept, $lost lost and $missed missed make the kernel's count, $kernel" adds_up "$kept" "$lost" "$missed"
+same "$kept kept, $lost lost and $missed missed make the kernel's count" $((kept + lost + missed)) "$kernel"
+counted_missed=$missed
 check "some were lost" test "$lost" -gt 0
 same "those kept are in the file" "$(lab exec ibtap report small.dat 2>/dev/null | wc -l)" "$kept"
 
@@ -119,5 +116,6 @@ read -r kept lost missed < <(summary all.err)
 lab exec ibtap report all.dat | awk '{ n++ } $4 ~ /\.(ipoib_start_xmit|ib_send_cm_req):/ { both++ } END { print n, both }' >all.txt
 read -r events counted <all.txt
 same "all sets: $kept kept, $lost lost, $missed missed; those kept are in the file" "$events" "$kept"
-check "with $counted of the kernel's $kernel" adds_up "$counted" 0 $((lost + missed))
+check "with $counted of the kernel's $kernel, the rest being missed or lost" \
+	test $((counted + counted_missed)) -le "$kernel" -a $((counted + counted_missed + lost)) -ge "$kernel"
 rm all.dat
