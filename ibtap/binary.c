@@ -76,6 +76,14 @@ bool binary_is_signed(const struct binary *binary)
 	return bytes && size > mark && !memcmp(bytes + size - mark, SIGNATURE_MARK, mark);
 }
 
+bool binary_contains(const struct binary *binary, const void *wanted, size_t length)
+{
+	size_t size;
+	const char *bytes = elf_rawfile(binary->elf, &size);
+
+	return bytes && memmem(bytes, size, wanted, length);
+}
+
 static struct build_id build_id_from(const void *bytes, ssize_t size)
 {
 	struct build_id id = { 0 };
@@ -130,24 +138,9 @@ bool build_id_equals(const struct build_id *a, const struct build_id *b)
 	return a->size && a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
 }
 
-bool build_id_is_probed_by(const struct build_id *id, const char *module_path)
-{
-	struct binary module;
-	const char *bytes;
-	size_t size;
-	bool found;
-
-	if (!id->size || !binary_open(&module, module_path))
-		return false;
-	bytes = elf_rawfile(module.elf, &size);
-	found = bytes && memmem(bytes, size, id->bytes, id->size);
-	binary_close(&module);
-	return found;
-}
-
 char *build_id_text(char *buffer, const struct build_id *id)
 {
-	struct ibt_text text = ibt_text_in(buffer, 2 * sizeof(id->bytes) + 1);
+	struct ibt_text text = ibt_text_in(buffer, BUILD_ID_TEXT_SIZE);
 
 	ibt_put_bytes(&text, id->bytes, id->size, 0);
 	return ibt_text_finish(&text);

@@ -26,16 +26,16 @@ bool binary_has_section(const struct binary *binary, const char *name);
 /* A module's value for @key, or "". It lasts until the binary is closed. */
 const char *binary_modinfo(const struct binary *binary, const char *key);
 bool binary_is_signed(const struct binary *binary);
+bool binary_contains(const struct binary *binary, const void *wanted, size_t length);
 
 struct build_id build_id_of_file(const char *path);
 /* From one of sysfs's files of raw notes. */
 struct build_id build_id_of_notes(const char *path);
 /* An unknown one equals no other. */
 bool build_id_equals(const struct build_id *a, const struct build_id *b);
-/* A SystemTap module carries the build ID of each binary that it probes. */
-bool build_id_is_probed_by(const struct build_id *id, const char *module_path);
 
-#define BUILD_ID_TEXT(id) build_id_text((char[2 *sizeof((id)->bytes) + 1]){ 0 }, id)
+#define BUILD_ID_TEXT_SIZE 129
+#define BUILD_ID_TEXT(id) build_id_text((char[BUILD_ID_TEXT_SIZE]){ 0 }, id)
 char *build_id_text(char *buffer, const struct build_id *id);
 
 #endif

@@ -9,18 +9,6 @@
 
 #define MAX_LINES_SHOWN 12
 
-const char *release_option(const char *text)
-{
-	static const char allowed[] =
-		"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ._+~-";
-
-	if (*text < '0' || *text > '9' || text[strspn(text, allowed)] ||
-	    strlen(text) >= _UTSNAME_RELEASE_LENGTH)
-		usage_error("--kernel takes a release as 'uname -r' prints it; not '%s'",
-			    SHOWN(text));
-	return text;
-}
-
 /* Does one of the generated headers of @release define @macro as anything but @value? */
 static bool headers_differ(const char *release, const char *macro, const char *value)
 {

@@ -6,15 +6,22 @@
 
 static void advise_debug_package(const char *release, const char *module_file, bool is_stale)
 {
+	bool is_ubuntu = distribution_is_like("ubuntu");
+	char real[PATH_MAX];
+
 	if (!module_file || strstr(module_file, PATH("/%s/kernel/", release))) {
 		fix_with(PATH("apt-get install %slinux-image-%s-%s", is_stale ? "--reinstall " : "",
-			      release, distribution_is_like("ubuntu") ? "dbgsym" : "dbg"),
+			      release, is_ubuntu ? "dbgsym" : "dbg"),
 			 PATH("dnf debuginfo-install kernel-%s", release));
+		if (is_ubuntu)
+			detail("that package is in Ubuntu's repository of debug symbols (ddebs)");
 		return;
 	}
-	fix_with(
-		PATH("apt-get install \"$(dpkg -S %s | cut -d: -f1)-dbgsym\"", QUOTED(module_file)),
-		PATH("dnf debuginfo-install \"$(rpm -qf %s)\"", QUOTED(module_file)));
+	/* dpkg may know it under /lib or /usr/lib; weak-updates/ holds links that no package owns. */
+	fix_with(PATH("apt-get install \"$(dpkg -S '*'%s | cut -d: -f1)-dbgsym\"",
+		      QUOTED(module_file)),
+		 PATH("dnf debuginfo-install \"$(rpm -qf %s)\"",
+		      QUOTED(realpath(module_file, real) ?: module_file)));
 	detail("that module is not the kernel's own; if DKMS builds it, set STRIP=no in its "
 	       "dkms.conf and build it again");
 }
@@ -53,8 +60,16 @@ static bool check_driver(char *debug_file, const char *release, const struct dri
 	}
 	if (driver->state == DRIVER_MISSING) {
 		problem("Linux %s has no driver %s installed", release, driver->name);
-		fix_with(PATH("apt-get install linux-image-%s", release),
+		fix_with(PATH("apt-get install linux-%s-%s",
+			      distribution_is_like("ubuntu") ? "modules-extra" : "image", release),
 			 PATH("dnf install kernel-modules-%s", release));
+		return false;
+	}
+	if (driver->state == DRIVER_INSTALLED && !driver->id.size &&
+	    modprobe_choice(file, release, driver->name)) {
+		problem("%s has no build ID, is damaged, or is compressed in a way that elfutils cannot read",
+			file);
+		fix("install its package again, or a later elfutils");
 		return false;
 	}
 	if (!driver_file(file, release, driver)) {

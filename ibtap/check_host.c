@@ -14,6 +14,7 @@
 #include "sysfile.h"
 
 #define LOCKDOWN "/sys/kernel/security/lockdown"
+#define UID_MAP "/proc/self/uid_map"
 #define MODULES_DISABLED "/proc/sys/kernel/modules_disabled"
 
 static bool file_has(const char *path, const char *word)
@@ -43,6 +44,18 @@ const char *signature_enforcer(void)
 	return file_has(LOCKDOWN, "[integrity]") ? "lockdown" : NULL;
 }
 
+/* Over the host: in another user namespace, capabilities reach no further than that. */
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
+
+	if (path_exists(UID_MAP) && !file_has(UID_MAP, " 4294967295"))
+		return false;
+	return !syscall(SYS_capget, &header, data) &&
+	       data[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
 static void check_tracefs(void)
 {
 	const char *dir;
@@ -51,10 +64,13 @@ static void check_tracefs(void)
 		if (!access(PATH("%s/instances", dir), W_OK))
 			return;
 		problem("tracefs cannot be written at %s", dir);
-		fix("sudo mount -o remount,rw %s", dir);
+		fix("sudo mount -o remount,rw %s; a container must be privileged", dir);
 	} else if (!file_has("/proc/filesystems", "tracefs")) {
 		problem("this kernel has no tracefs");
 		fix("boot a kernel with CONFIG_FTRACE and CONFIG_KPROBES");
+	} else if (!has_capability(CAP_SYS_ADMIN)) {
+		problem("tracefs is not mounted, and this process may not mount it");
+		fix("run ibtap on the host, or in a privileged container");
 	}
 }
 
@@ -77,16 +93,7 @@ void check_tracing(void)
 		fix("echo 1 | sudo tee %s", off);
 	}
 	if (checkup_problems() == before)
-		fine("this process may trace the kernel, and kprobes are on");
-}
-
-static bool may_load_modules(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
-
-	return !syscall(SYS_capget, &header, data) &&
-	       data[CAP_TO_INDEX(CAP_SYS_MODULE)].effective & CAP_TO_MASK(CAP_SYS_MODULE);
+		fine("this process may trace the kernel");
 }
 
 void check_program(const char *name, const char *apt_package, const char *dnf_package)
@@ -107,7 +114,7 @@ void check_loading(void)
 	} else if (file_has(MODULES_DISABLED, "1")) {
 		problem("kernel.modules_disabled forbids loading modules until the next boot");
 		fix("reboot without it, or load the sets before it is set: staprun -L MODULE quiet=1");
-	} else if (!geteuid() && !may_load_modules()) {
+	} else if (!geteuid() && !has_capability(CAP_SYS_MODULE)) {
 		problem("this process lacks CAP_SYS_MODULE, and so cannot load modules");
 		fix("run ibtap on the host, or in a privileged container");
 	} else if (enforcer) {
@@ -133,13 +140,13 @@ static const char *offloader_of(const char *interface)
 	return NULL;
 }
 
-void check_offload(void)
+bool check_offload(void)
 {
 	size_t offloaded = 0;
 	glob_t found;
 
 	if (glob(INTERFACES "*", 0, NULL, &found))
-		return;
+		return false;
 	for (char **path = found.gl_pathv; *path; path++) {
 		const char *interface = basename(*path), *driver = offloader_of(interface);
 
@@ -152,10 +159,11 @@ void check_offload(void)
 	globfree(&found);
 	if (!offloaded) {
 		fine("no IPoIB interface in this network namespace has an offloaded data path");
-		return;
+		return false;
 	}
 	detail("not visible there: ipoib_send, post_send, datagram completions and polls, their "
 	       "timings, and drops inside the adapter's driver");
 	detail("still visible: ipoib_start_xmit for each packet sent, paths, multicast, drops "
-	       "while waiting for either, connected mode, ib_cm and management datagrams");
+	       "while waiting for either, ib_cm, management datagrams, and connected mode where the adapter has it");
+	return true;
 }

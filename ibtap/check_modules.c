@@ -8,13 +8,23 @@
 #include "module.h"
 #include "sysfile.h"
 
-static bool fits_drivers(const struct set *set, const char *path, const struct driver *drivers)
+static bool probes(const struct binary *module, const struct driver *driver)
+{
+	const char *point = driver->state == DRIVER_BUILT_IN ? "kernel.function(" :
+							       PATH("module(\"%s\")", driver->name);
+
+	return binary_contains(module, point, strlen(point));
+}
+
+/* A SystemTap module carries the text of its probe points, and the build ID of what they are in. */
+static bool fits_drivers(const struct binary *module, const char *path,
+			 const struct driver *drivers)
 {
 	for_each_driver(number) {
 		const struct driver *driver = &drivers[number];
 
-		if (!set_probes(set, number) || !driver->id.size ||
-		    build_id_is_probed_by(&driver->id, path))
+		if (!probes(module, driver) ||
+		    binary_contains(module, driver->id.bytes, driver->id.size))
 			continue;
 		problem("%s was built for another build of %s than the %s one, which has the build ID %s",
 			path, driver->name,
@@ -48,14 +58,14 @@ static bool fits(const struct set *set, const char *path, const struct driver *d
 	else if (strncmp(built_for, release, length) != 0 || release[length])
 		problem("%s was built for Linux %.*s, but this is %s", path, length, built_for,
 			release);
-	else if (fits_drivers(set, path, drivers) && enforcer && !binary_is_signed(&module))
+	else if (fits_drivers(&module, path, drivers) && enforcer && !binary_is_signed(&module))
 		problem("%s is not signed, and this kernel loads only signed modules (%s)", path,
 			enforcer);
 	binary_close(&module);
 	return checkup_problems() == before;
 }
 
-void check_modules(const bool *wanted, const char *dir)
+static void check_files(const bool *wanted, const char *dir)
 {
 	const char *signing = signature_enforcer() ? " --sign KEY CERT" : "";
 	unsigned int before = checkup_problems();
@@ -79,4 +89,28 @@ void check_modules(const bool *wanted, const char *dir)
 	detail("another host can build them too, with --kernel %s", running_release());
 	if (*signing)
 		detail("the kernel must trust CERT: sudo mokutil --import CERT, then reboot");
+}
+
+void check_modules(const struct set *const *wanted, const char *dir)
+{
+	bool to_load[SET_COUNT] = { false }, loading = false;
+
+	for (; *wanted; wanted++) {
+		const struct module_status status = module_status(*wanted);
+		const char *foreign = module_foreign_driver(&status);
+
+		if (!status.running) {
+			loading = to_load[*wanted - sets] = true;
+		} else if (foreign) {
+			problem("%s is loaded, and was built for another build of %s than the running one",
+				(*wanted)->module, foreign);
+			fix("end its users, then: sudo staprun -d %s", (*wanted)->module);
+		} else {
+			fine("%s is loaded, and fits the drivers", (*wanted)->module);
+		}
+	}
+	if (!loading)
+		return;
+	check_loading();
+	check_files(to_load, dir);
 }

@@ -13,14 +13,15 @@
 void check_tracing(void);
 void check_loading(void);
 void check_program(const char *name, const char *apt_package, const char *dnf_package);
-void check_offload(void);
+/* Returns whether an interface is offloaded. */
+bool check_offload(void);
 /* The setting that keeps every kprobe from firing, or NULL. */
 const char *kprobe_switch_that_is_off(void);
 /* Why the kernel takes only signed modules, or NULL. */
 const char *signature_enforcer(void);
 
-/* check_modules.c. @wanted has an entry for each set; @dir is the user's choice, or NULL. */
-void check_modules(const bool *wanted, const char *dir);
+/* check_modules.c. @wanted ends with NULL; @dir is the user's choice, or NULL. */
+void check_modules(const struct set *const *wanted, const char *dir);
 
 /* check_compiler.c */
 void check_build_tools(const char *release);
@@ -33,8 +34,5 @@ void check_debug_info(const char *release, bool with_enums);
 
 /* check_enums.c: those of one driver, whose DWARF is in @debug_file. */
 void check_enums(const char *driver, const char *debug_file);
-
-/* The value of --kernel. */
-const char *release_option(const char *text);
 
 #endif

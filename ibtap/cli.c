@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "cli.h"
 #include "text.h"
@@ -64,6 +65,18 @@ u64 time_option(const char *option, const char *text)
 	if (!parse_time(text, &ns) || !ns)
 		usage_error("%s takes a time such as 500ms, 10s or 1.5h; not '%s'", option, text);
 	return ns;
+}
+
+const char *release_option(const char *text)
+{
+	static const char allowed[] =
+		"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ._+~-";
+
+	if (*text < '0' || *text > '9' || text[strspn(text, allowed)] ||
+	    strlen(text) >= _UTSNAME_RELEASE_LENGTH)
+		usage_error("--kernel takes a release as 'uname -r' prints it; not '%s'",
+			    SHOWN(text));
+	return text;
 }
 
 int count_own_words(int argc, char **argv)

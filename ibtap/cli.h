@@ -24,6 +24,8 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 /* The index of @word, in any letter case, among the NULL-terminated @choices. */
 int parse_choice(const char *option, const char *word, const char *const *choices);
 u64 time_option(const char *option, const char *text);
+/* The value of --kernel. */
+const char *release_option(const char *text);
 /* How many words come before "--". getopt would mix the COMMAND after it up with them. */
 int count_own_words(int argc, char **argv);
 /* That COMMAND, or NULL. */

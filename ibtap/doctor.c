@@ -12,13 +12,12 @@ enum {
 
 static bool examine_running(const char *module_dir)
 {
-	bool all[SET_COUNT];
+	const struct set *all[SET_COUNT + 1] = { NULL };
 
 	for_each_set(set)
-		all[set - sets] = true;
+		all[set - sets] = set;
 	checkup_heading("Running prebuilt modules on Linux %s", running_release());
 	check_tracing();
-	check_loading();
 	check_program("trace-cmd", "trace-cmd", "trace-cmd");
 	check_modules(all, module_dir);
 	check_offload();

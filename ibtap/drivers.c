@@ -66,6 +66,14 @@ struct driver kernel_image(const char *release)
 	return kernel;
 }
 
+bool driver_is_loaded(enum driver_number number)
+{
+	char state[16];
+
+	read_text(PATH("/sys/module/%s/initstate", driver_names[number]), state, sizeof(state));
+	return !strcmp(state, "live");
+}
+
 struct build_id loaded_build_id(enum driver_number number)
 {
 	return build_id_of_notes(
@@ -77,7 +85,7 @@ struct driver driver_in(const char *release, enum driver_number number)
 	struct driver driver = { .name = driver_names[number] };
 	char path[PATH_MAX];
 
-	if (is_running(release) && path_exists(PATH("/sys/module/%s/initstate", driver.name))) {
+	if (is_running(release) && driver_is_loaded(number)) {
 		driver.state = DRIVER_LOADED;
 		driver.id = loaded_build_id(number);
 	} else if (look_up(path, release, "modules.builtin", driver.name)) {

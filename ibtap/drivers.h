@@ -40,6 +40,7 @@ bool is_running(const char *release);
 /* The kernel itself. Its build ID is known only if it is running. */
 struct driver kernel_image(const char *release);
 struct driver driver_in(const char *release, enum driver_number number);
+bool driver_is_loaded(enum driver_number number);
 /* Unknown if it is not a loaded module. */
 struct build_id loaded_build_id(enum driver_number number);
 

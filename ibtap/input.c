@@ -67,6 +67,7 @@ static void read_marker(struct source *source, const struct tracefile_record *re
 		file->none_attached =
 			json_object_get(marker, "attached") && !number_in(marker, "attached");
 		file->overwritten = number_in(marker, "overwritten");
+		file->offloaded = json_is_true(json_object_get(marker, "offloaded"));
 		file->stopped = json_is_true(json_object_get(marker, "stopped"));
 		file->driver_absent = json_is_true(json_object_get(marker, "driver_absent"));
 	}
@@ -253,6 +254,9 @@ static void report_loss(const struct input_file *file)
 	if (file->unattached)
 		warnx("%s: %llu probe points were not attached%s", file->path, file->unattached,
 		      file->driver_absent ? ", since a driver was not loaded" : "");
+	if (file->offloaded)
+		warnx("%s: an adapter ran IPoIB's datagram path itself, out of the probes' sight",
+		      file->path);
 	if (file->stopped)
 		warnx("%s: the probes had stopped before the recording ended", file->path);
 }
@@ -324,13 +328,6 @@ bool input_describes(const struct input_file *file, const char *alias)
 		if (!strcmp(schema_at(schema, i)->alias, alias))
 			return true;
 	return false;
-}
-
-bool input_has_loss(const struct input_file *file)
-{
-	return file->lost || file->missed || file->overflows || file->gaps || file->unreadable ||
-	       file->errors || file->stopped || (file->unattached && !file->driver_absent) ||
-	       file->has_begin != file->has_end;
 }
 
 const struct ibt_event *const *input_kinds(const struct input *input, size_t *count)

@@ -21,6 +21,7 @@ struct input_file {
 	bool stopped;
 	bool driver_absent; /* which accounts for unattached points */
 	bool none_attached;
+	bool offloaded;
 	u64 events; /* handed out */
 	u64 gaps; /* places where the ring buffer dropped events */
 	u64 dropped; /* their sum, where it is known */
@@ -53,8 +54,6 @@ const struct input_file *input_file_at(const struct input *input, size_t index);
 bool input_has_set(const struct input_file *file, const char *set);
 /* Whether the alias was armed, as far as the file can tell. */
 bool input_describes(const struct input_file *file, const char *alias);
-/* Whether events are known to be absent. Final once all have been read. */
-bool input_has_loss(const struct input_file *file);
 /* The events that the files describe, recorded or not. Each file has its own. */
 const struct ibt_event *const *input_kinds(const struct input *input, size_t *count);
 

@@ -109,6 +109,7 @@ const struct command list_command = {
 	"show what can be probed",
 	"Usage: ibtap list [--format text|tracefs|ctf] [GLOB|SET]...\n\n"
 	"Shows aliases with their probe sets, or describes their events as the kernel's\n"
-	"format files or as CTF metadata.\n",
+	"format files or as CTF metadata.\n\n"
+	"  --format FORMAT    text, tracefs or ctf\n",
 	list,
 };

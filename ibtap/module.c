@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,13 +19,31 @@
 #define START_POLLS 6000
 #define START_POLL_US 10000
 
-static void share_out_misses(struct module_status *status, char *text)
+static void read_driver(struct module_status *status, char *line)
+{
+	const char *name = strsep(&line, " ");
+
+	for_each_driver(number) {
+		struct probed_driver *driver = &status->drivers[number];
+
+		if (!line || strcmp(name, driver_names[number]) != 0)
+			continue;
+		driver->points = strtoull(line, &line, 10);
+		driver->attached = strtoull(line, &line, 10);
+		snprintf(driver->build_id, sizeof(driver->build_id), "%s",
+			 line + strspn(line, " "));
+	}
+}
+
+static void read_details(struct module_status *status, char *text)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
-		const char *alias = strsep(&line, " ");
+		const char *key = strsep(&line, " ");
 
+		if (line && !strcmp(key, "driver"))
+			read_driver(status, line);
 		for (unsigned int event = 0; line && event < IBT_EVENT_COUNT; event++) {
-			if (strcmp(alias, ibt_events[event].alias) != 0)
+			if (strcmp(key, ibt_events[event].alias) != 0)
 				continue;
 			status->missed_by[event] += number_after(line, "");
 			status->missed_otherwise -= number_after(line, "");
@@ -46,8 +65,21 @@ struct module_status module_status(const struct set *set)
 		.errors = number_after(text, "errors "),
 		.overflows = number_after(text, "overflows "),
 	};
-	share_out_misses(&status, text);
+	read_details(&status, text);
 	return status;
+}
+
+/* SystemTap compares build IDs only when it starts, and would misread a later one. */
+const char *module_foreign_driver(const struct module_status *status)
+{
+	for_each_driver(number) {
+		const char *built_for = status->drivers[number].build_id;
+		struct build_id loaded = loaded_build_id(number);
+
+		if (*built_for && loaded.size && strcmp(built_for, BUILD_ID_TEXT(&loaded)) != 0)
+			return driver_names[number];
+	}
+	return NULL;
 }
 
 char *module_path(char *path, const struct set *set, const char *dir)
@@ -100,7 +132,6 @@ int module_acquire(const struct set *set, const char *dir)
 	int hold;
 
 	if (!module_status(set).running) {
-		module_unload_if_unused(set);
 		if (path_exists(SYSFS(set, "")))
 			errx(EXIT_FAILURE,
 			     "%s is loaded and in use, but its probes do not run; end its other users",

@@ -3,9 +3,17 @@
 #ifndef IBTAP_MODULE_H
 #define IBTAP_MODULE_H
 
+#include "drivers.h"
 #include "sets.h"
 
 #define STATE_DIR "/run/ibtap"
+
+/* A driver that the module probes. Modules of the first release do not tell. */
+struct probed_driver {
+	u64 points;
+	u64 attached;
+	char build_id[BUILD_ID_TEXT_SIZE];
+};
 
 struct module_status {
 	bool running;
@@ -15,10 +23,13 @@ struct module_status {
 	u64 missed_otherwise;
 	u64 errors;
 	u64 overflows;
+	struct probed_driver drivers[DRIVER_COUNT];
 };
 
 /* All zeros if it is not loaded. */
 struct module_status module_status(const struct set *set);
+/* A driver of which another build is loaded than the module is for, or NULL. */
+const char *module_foreign_driver(const struct module_status *status);
 /* @dir is the user's choice, or NULL. @path has room for PATH_MAX. */
 char *module_path(char *path, const struct set *set, const char *dir);
 

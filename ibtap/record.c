@@ -202,11 +202,13 @@ static int finish(struct recording *recording, int first_header)
 	if (spool_error())
 		instance_clear(recording->run.instance);
 	write_marker(recording, "end",
-		     json_pack("{sI sI sI sI sI sI sI sI sb sb}", "kept", totals.kept, "lost",
+		     json_pack("{sI sI sI sI sI sI sI sI sb sb sb}", "kept", totals.kept, "lost",
 			       totals.lost, "missed", health.missed, "overflows", health.overflows,
 			       "overwritten", totals.overwritten, "errors", health.errors,
 			       "attached", health.attached, "unattached", health.unattached,
-			       "stopped", health.stopped, "driver_absent", health.driver_absent));
+			       "stopped", health.stopped, "driver_absent",
+			       health.unattached && health.unattached == health.waiting,
+			       "offloaded", health.offloaded));
 	/* This one knows the names of the processes, for trace-cmd's own report. */
 	header = restore_header(&recording->run.selection);
 	spool_join(header < 0 ? first_header : header);

@@ -97,5 +97,5 @@ int run_finish(u64 kept, u64 lost, const struct health *health)
 	if (!kept && !health->attached)
 		warnx("no probe is attached, so the empty result says nothing about the fabric");
 	warnx("%llu events kept, %llu lost, %llu probe hits missed", kept, lost, health->missed);
-	return health_is_fatal(health) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return health->stopped || health->blind ? EXIT_FAILURE : EXIT_SUCCESS;
 }

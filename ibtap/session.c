@@ -25,31 +25,9 @@ static struct {
 	} modules[SET_COUNT];
 	struct instance instances[MAX_INSTANCES];
 	size_t instance_count;
-	struct driver drivers[DRIVER_COUNT]; /* at the start */
+	bool offloaded;
 	char failure[128]; /* why the probes can no longer be trusted */
 } session = { .lock = -1 };
-
-static void check_host(const struct selection *selection, const char *module_dir)
-{
-	bool to_load[SET_COUNT], loading = false, about_ipoib = false;
-
-	for_each_set(set) {
-		bool used = selection_uses(selection, set);
-
-		to_load[set - sets] = used && !module_status(set).running;
-		loading |= to_load[set - sets];
-		about_ipoib |= used && set != &sets[SET_ipoib_cm] && set_probes(set, DRIVER_IPOIB);
-	}
-	check_tracing();
-	if (loading && !checkup_problems()) {
-		check_loading();
-		check_modules(to_load, module_dir);
-	}
-	if (checkup_problems())
-		exit(EXIT_FAILURE);
-	if (about_ipoib)
-		check_offload();
-}
 
 /* On tracefs itself, which is the same in every container. */
 static void lock(int operation)
@@ -63,11 +41,18 @@ void session_begin_set(const struct set *set, const char *module_dir)
 	session_begin(&(const struct selection){ .source = { set } }, module_dir);
 }
 
+static void stop_at_problems(void)
+{
+	if (checkup_problems())
+		exit(EXIT_FAILURE);
+}
+
 void session_begin(const struct selection *selection, const char *module_dir)
 {
-	check_host(selection, module_dir);
-	for_each_driver(number)
-		session.drivers[number] = driver_in(running_release(), number);
+	const struct set *wanted[SET_COUNT + 1] = { NULL }, **next = wanted;
+
+	check_tracing();
+	stop_at_problems();
 	if (!tracefs_tracing_dir())
 		err(EXIT_FAILURE, "cannot mount tracefs at /sys/kernel/tracing");
 	defer_signals();
@@ -79,15 +64,21 @@ void session_begin(const struct selection *selection, const char *module_dir)
 	lock(LOCK_EX);
 	remove_abandoned_instances();
 	for_each_set(set) {
-		if (!selection_uses(selection, set)) {
-			module_unload_if_unused(set);
-			continue;
-		}
-		session.modules[set - sets].hold = module_acquire(set, module_dir);
-		session.modules[set - sets].held = true;
-		session.modules[set - sets].at_start = module_status(set);
+		module_unload_if_unused(set);
+		if (selection_uses(selection, set))
+			*next++ = set;
+	}
+	check_modules(wanted, module_dir);
+	stop_at_problems();
+	for (next = wanted; *next; next++) {
+		session.modules[*next - sets].hold = module_acquire(*next, module_dir);
+		session.modules[*next - sets].held = true;
+		session.modules[*next - sets].at_start = module_status(*next);
 	}
 	lock(LOCK_UN);
+	if (session.modules[SET_ipoib_ud].held || session.modules[SET_faults].held ||
+	    session.modules[SET_stat].held)
+		session.offloaded = check_offload();
 }
 
 struct instance *session_add_instance(u64 size)
@@ -172,100 +163,81 @@ static u64 rise(u64 before, u64 after)
 	return after < before ? after : after - before;
 }
 
-static void add_health(struct health *health, const struct set *set)
+/* The points that wait for a driver which is not loaded. */
+static u64 waiting_points(const struct module_status *status, enum driver_number number)
+{
+	const struct probed_driver *driver = &status->drivers[number];
+
+	return driver_is_loaded(number) ? 0 : driver->points - driver->attached;
+}
+
+static void add_health(struct health *health, const struct set *set,
+		       const struct module_status *now)
 {
 	const struct module_status *start = &session.modules[set - sets].at_start;
-	struct module_status now = module_status(set);
+	const char *foreign = module_foreign_driver(now);
 
-	health->missed += rise(start->missed_otherwise, now.missed_otherwise);
+	health->missed += rise(start->missed_otherwise, now->missed_otherwise);
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
 		if (session.modules[set - sets].armed[event])
-			health->missed += rise(start->missed_by[event], now.missed_by[event]);
-	health->errors += rise(start->errors, now.errors);
-	health->overflows += rise(start->overflows, now.overflows);
-	health->attached += now.attached;
-	health->unattached += now.points - now.attached;
-	health->stopped |= !now.running;
-}
-
-static const char *absent_driver(const struct set *set)
-{
-	/* Backwards, to name a driver rather than what that would bring in. */
-	for (int number = DRIVER_COUNT - 1; number >= 0; number--)
-		if (set_probes(set, number) && session.drivers[number].state != DRIVER_BUILT_IN &&
-		    !path_exists(PATH("/sys/module/%s", driver_names[number])))
-			return driver_names[number];
-	return NULL;
-}
-
-/* SystemTap compares build IDs only when it starts, and would misread another build. */
-static const char *foreign_driver(const struct set *set)
-{
+			health->missed += rise(start->missed_by[event], now->missed_by[event]);
+	health->errors += rise(start->errors, now->errors);
+	health->overflows += rise(start->overflows, now->overflows);
+	health->attached += now->attached;
+	health->unattached += now->points - now->attached;
+	health->stopped |= !now->running;
 	for_each_driver(number) {
-		struct build_id now = loaded_build_id(number);
-
-		if (set_probes(set, number) && now.size &&
-		    !build_id_equals(&now, &session.drivers[number].id))
-			return driver_names[number];
+		health->waiting += waiting_points(now, number);
+		health->blind |= now->drivers[number].points && !now->drivers[number].attached &&
+				 !waiting_points(now, number);
 	}
-	return NULL;
-}
-
-static void look_for_failure(void)
-{
-	const char *off = kprobe_switch_that_is_off();
-
-	if (off)
-		snprintf(session.failure, sizeof(session.failure), "%s was set to 0", off);
-	for_each_set(set) {
-		const char *driver = session.modules[set - sets].held ? foreign_driver(set) : NULL;
-
-		if (driver)
-			snprintf(session.failure, sizeof(session.failure),
-				 "a build of %s was loaded that is not the installed one", driver);
-	}
+	if (foreign)
+		snprintf(session.failure, sizeof(session.failure),
+			 "a build of %s was loaded that %s is not for", foreign, set->module);
 }
 
 struct health session_health(void)
 {
-	struct health health = { 0 };
-	bool accounted_for = true;
+	const char *off = kprobe_switch_that_is_off();
+	struct health health = { .offloaded = session.offloaded };
 
 	for_each_set(set) {
-		u64 before = health.unattached;
+		struct module_status now;
 
-		if (session.modules[set - sets].held)
-			add_health(&health, set);
-		if (health.unattached > before && !absent_driver(set))
-			accounted_for = false;
+		if (!session.modules[set - sets].held)
+			continue;
+		now = module_status(set);
+		add_health(&health, set, &now);
 	}
-	look_for_failure();
+	if (off)
+		snprintf(session.failure, sizeof(session.failure), "%s was set to 0", off);
 	health.stopped |= *session.failure;
-	health.driver_absent = health.unattached && accounted_for;
 	return health;
 }
 
 static void warn_of_set(const struct set *set)
 {
+	const struct module_status now = module_status(set);
 	struct health health = { 0 };
-	const char *driver;
 
-	add_health(&health, set);
-	driver = health.unattached ? absent_driver(set) : NULL;
-	if (health.stopped)
+	add_health(&health, set, &now);
+	if (health.stopped) {
 		warnx("%s: its probes have stopped, so events are missing", set->name);
-	else if (driver)
-		warnx("%s: %llu probe points are not attached: %s is not loaded, and is probed only while it is",
-		      set->name, health.unattached, driver);
-	else if (health.unattached)
+		return;
+	}
+	for_each_driver(number)
+		if (waiting_points(&now, number))
+			warnx("%s: %llu probe points are not attached: %s is not loaded, and is probed only while it is",
+			      set->name, waiting_points(&now, number), driver_names[number]);
+	if (health.unattached > health.waiting)
 		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
-		      set->name, health.unattached);
+		      set->name, health.unattached - health.waiting);
 	if (health.errors)
 		warnx("%s: %llu probe hits ended in an error", set->name, health.errors);
 	if (health.overflows)
 		warnx("%s: the table of connections was full %llu times, so state changes are missing; "
-		      "'ibtap build -D IBTAP_CONNECTIONS=N' makes a larger one",
-		      set->name, health.overflows);
+		      "'ibtap build --install -D IBTAP_CONNECTIONS=N %s' makes a larger one",
+		      set->name, health.overflows, set->name);
 }
 
 void session_warn(void)

@@ -21,15 +21,11 @@ struct health {
 	u64 overflows;
 	u64 attached;
 	u64 unattached;
+	u64 waiting; /* of those, for a driver that is not loaded */
 	bool stopped;
-	bool driver_absent; /* every set with unattached points lacks a driver */
+	bool blind; /* a driver is loaded, and none of its points is attached */
+	bool offloaded;
 };
-
-/* Then an empty output says nothing about the fabric, and the run has failed. */
-static inline bool health_is_fatal(const struct health *health)
-{
-	return health->stopped || (!health->attached && !health->driver_absent);
-}
 
 /*
  * Clears away what killed runs left, and loads or shares the selection's sets.

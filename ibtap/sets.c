@@ -19,21 +19,6 @@ const struct set *set_named(const char *name)
 	return NULL;
 }
 
-bool set_probes(const struct set *set, enum driver_number driver)
-{
-	/* An alias can have points outside the driver that it is named after. */
-	static const bool probed[SET_COUNT][DRIVER_COUNT] = {
-		[SET_cm] = { [DRIVER_CORE] = true, [DRIVER_CM] = true },
-		[SET_ipoib_ud] = { [DRIVER_IPOIB] = true },
-		[SET_ipoib_cm] = { [DRIVER_IPOIB] = true },
-		[SET_mad] = { [DRIVER_CORE] = true, [DRIVER_UMAD] = true },
-		[SET_faults] = { [DRIVER_CORE] = true, [DRIVER_CM] = true, [DRIVER_IPOIB] = true },
-		[SET_stat] = { [DRIVER_CORE] = true, [DRIVER_CM] = true, [DRIVER_IPOIB] = true },
-	};
-
-	return probed[set - sets][driver];
-}
-
 bool alias_matches(const char *glob, unsigned int event)
 {
 	return !fnmatch(glob, ibt_events[event].alias, FNM_CASEFOLD);

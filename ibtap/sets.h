@@ -3,7 +3,6 @@
 #ifndef IBTAP_SETS_H
 #define IBTAP_SETS_H
 
-#include "drivers.h"
 #include "events.h"
 
 #define SET_NUMBER(name) SET_##name,
@@ -32,7 +31,6 @@ extern const struct set sets[SET_COUNT];
 
 /* In any letter case; NULL if there is none. */
 const struct set *set_named(const char *name);
-bool set_probes(const struct set *set, enum driver_number driver);
 bool alias_matches(const char *glob, unsigned int event);
 /* The trace event's name. It lasts until the next call. */
 const char *event_name(unsigned int event);

@@ -179,9 +179,12 @@ static int count(int argc, char **argv)
 	if (run.total.summary.untracked)
 		warnx("%llu objects could not be tracked, so what is held is not exact",
 		      run.total.summary.untracked);
+	if (run.view.refs && health.missed)
+		warnx("what is held may include up to %llu objects whose release was missed",
+		      health.missed);
 	session_warn();
 	warnx("%llu probe hits missed", health.missed);
-	return health_is_fatal(&health) ? EXIT_FAILURE : EXIT_SUCCESS;
+	return health.stopped || health.blind ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command stat_command = {

@@ -73,6 +73,12 @@ in_private_root() {
 	lab exec unshare --user --map-root-user --mount bash private.bash
 }
 
+# In the guest, for files that are read while they grow, which can lose a write on 9p.
+work_in_memory() {
+	mkdir -m 777 /tmp/work && cd /tmp/work
+	trap 'cp -r . /out' EXIT
+}
+
 # serve [CMPEER OPTION]... ADDRESS PORT: in the guest, starts a listener at the peer as $!.
 serve() {
 	rm -f /run/ready

@@ -11,6 +11,7 @@
 struct ibt_point {
 	const char *alias;
 	const char *place;
+	const char *binary; /* a module's name, or "kernel" */
 	const char *symbol; /* MODULE:FUNCTION that it lies in, or NULL */
 	bool attached;
 	unsigned long missed;
@@ -44,6 +45,7 @@ static void ibt_arm_point(size_t index, bool armed);
 			return false;                                                              \
 		point->alias = probe->probe->pn;                                                   \
 		point->place = probe->probe->pp;                                                   \
+		point->binary = probe->module ?: "";                                               \
 		point->symbol = probe->symbol_name;                                                \
 		point->attached = probe->registered_p;                                             \
 		point->missed = probe->return_p ? probe->kprobe->u.krp.nmissed +                   \
@@ -119,24 +121,46 @@ static void ibt_set_start(void)
 			ibt_choose_points(event);
 }
 
-/* The totals; then, as far as there is room, the alias of each point that has missed hits. */
+/* "driver NAME POINTS ATTACHED BUILD-ID", for each binary that the module was built to probe. */
+static size_t ibt_put_drivers(char *buffer, size_t size)
+{
+	struct ibt_point point;
+	size_t m, i, used = 0;
+
+	for (m = 0; m < _stp_num_modules; m++) {
+		const struct _stp_module *driver = _stp_modules[m];
+		unsigned int points = 0, attached = 0;
+
+		for (i = 0; ibt_get_point(i, &point); i++) {
+			points += !strcmp(point.binary, driver->name);
+			attached += !strcmp(point.binary, driver->name) && point.attached;
+		}
+		used += scnprintf(buffer + used, size - used, "driver %s %u %u %*phN\n",
+				  driver->name, points, attached, driver->build_id_len,
+				  driver->build_id_bits);
+	}
+	return used;
+}
+
+/* The totals, the drivers, and as far as there is room the alias of each point that has missed hits. */
 static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 {
 	const size_t totals_room = 256;
-	char *by_point = buffer + totals_room;
+	char *details = buffer + totals_room;
 	unsigned long missed, attached = 0;
 	struct ibt_session session;
 	struct ibt_point point;
-	size_t i, used = 0, length;
+	size_t i, used, length;
 
 	mutex_lock(&module_refresh_mutex);
 	session = ibt_get_session();
 	missed = session.skipped;
+	used = ibt_put_drivers(details, PAGE_SIZE / 4);
 	for (i = 0; ibt_get_point(i, &point); i++) {
 		attached += point.attached;
 		missed += point.missed;
 		if (point.missed && used < PAGE_SIZE - 2 * totals_room)
-			used += scnprintf(by_point + used, totals_room, "%s %lu\n", point.alias,
+			used += scnprintf(details + used, totals_room, "%s %lu\n", point.alias,
 					  point.missed);
 	}
 	mutex_unlock(&module_refresh_mutex);
@@ -145,7 +169,7 @@ static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 		"running %d\nquiet %d\npoints %zu\nattached %lu\nmissed %lu\nerrors %d\noverflows %llu\n",
 		session.running, ibt_quiet, i, attached, missed,
 		session.errors + atomic_read(&ibt_half_blind), ibt_tracker.overflows);
-	memmove(buffer + length, by_point, used);
+	memmove(buffer + length, details, used);
 	return length + used;
 }
 

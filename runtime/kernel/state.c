@@ -4,6 +4,8 @@
 
 #ifndef IBTAP_CONNECTIONS
 #define IBTAP_CONNECTIONS 65536
+#elif IBTAP_CONNECTIONS < 1 || IBTAP_CONNECTIONS > 4194304
+#error "IBTAP_CONNECTIONS must be from 1 to 4194304"
 #endif
 
 #define IBT_LAST_CONNECTION 2UL /* in place of a cm_id: the last one that the task saw */

@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # ibtap doctor on a build host. Each fault is made in a private view of the row's root.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=testsuite/modules.sh
 . "$src/testsuite/modules.sh"
@@ -96,7 +97,7 @@ lacking_function() {
 	same "an alias that does not resolve is named, and is no problem" \
 		"$(comm -13 <(sort healthy.txt) <(sort lacking.txt) | grep -E 'note|PROBLEM|status' | xargs)" \
 		"note ib_cm.ib_send_cm_mra does not resolve; it drops out of wildcards and sets"
-	ofed-stap -W -p2 /src/tapset/sets/cm.stp >set.txt
+	ofed-stap -p2 /src/tapset/sets/cm.stp >set.txt
 	same "the set does without it" "$(grep -oE '^module.*function..ib_send_cm_(mra|rtu)' set.txt | cut -d'"' -f4 | sort -u)" ib_send_cm_rtu
 }
 

@@ -8,7 +8,7 @@ stap() {
 
 # The addresses that a probe arms.
 points() {
-	stap -W -p2 -e "probe $1 { println(name) }" | grep -o 'pc=[^ ]*' | sort
+	stap -p2 -e "probe $1 { println(name) }" 2>>warnings.txt | grep -o 'pc=[^ ]*' | sort
 }
 
 events='(state_change|reject|drop|completion_error|tx_stall|pkey_missing)'
@@ -25,6 +25,11 @@ lab exec bash -c 'find /usr/lib/debug/lib/modules -name ib_cm.ko -o -name ib_ipo
 functions() {
 	grep -Ev "\.${events}[. ]" present.txt | sed -n "s/^ib_[a-z]*\.\(UD\.\|CM\.\)\?\([a-z_]*\)$1\$/\2/p" | sort -u
 }
+# Linux 5.10's compiler does the opposite of the later ones with these.
+if [[ ${IBTAP_LAB_ROW-} == debian11 ]]; then
+	sed -i '/^\(cm_req_handler\|ipoib_cm_tx_init\)$/d' outlined.txt
+	expected_warning='WARNING: cannot probe .return of 1 inlined functions  cm_lap_handler'
+fi
 same "exactly the functions that have a symbol have .return, with retval" \
 	"$(functions '\.return retval')" "$(functions ' name' | comm -12 - outlined.txt)"
 
@@ -38,6 +43,7 @@ each_once 'ib_ipoib.*' 'ib_ipoib\.[a-z_]+'
 each_once 'ib_ipoib.*.*' 'ib_ipoib\.(UD|CM)\.[a-z_]+'
 each_once 'ib_cm.*.return' 'ib_cm\..*\.return'
 each_once 'ib_ipoib.*.*.return' 'ib_ipoib\.(UD|CM)\..*\.return'
+none "and stap has no warning" "$(grep -vxF "${expected_warning-}" warnings.txt)"
 
 stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
 same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read(' | wc -l)" 1

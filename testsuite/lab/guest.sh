@@ -13,7 +13,7 @@ port() {
 }
 
 prepare_qemu() {
-	local cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1"
+	local cmdline="console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1"
 	cmdline+=" mitigations=off tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0 $append"
 
 	# With a thread for each CPU, QEMU now and then runs code that the kernel is patching.
@@ -31,14 +31,19 @@ prepare_qemu() {
 }
 
 guest_failed() {
-	say "$1; the end of the kernel's log follows"
-	tail -n 80 "$out/.lab/console" >&2
+	say "$1; from the kernel's log:"
+	grep -Ea -m 1 -A 60 "$KERNEL_TROUBLE" <(kernel_log) >&2 || tail -n 60 "$out/.lab/console" >&2
 	exit $GUEST_FAILED
+}
+
+# The console, less the warning with which older kernels report a stalled queue: tests cause those.
+kernel_log() {
+	sed '/WARNING: .* dev_watchdog+/,/---\[ end trace/d' "$out/.lab/console"
 }
 
 # Exits with the job's status, unless QEMU's STATUS or the kernel's log says worse.
 judge_run() {
-	! grep -Eaq "$KERNEL_TROUBLE" "$out/.lab/console" || guest_failed "the guest's kernel warned or crashed"
+	! grep -Eaq "$KERNEL_TROUBLE" <(kernel_log) || guest_failed "the guest's kernel warned or crashed"
 	(($1 != 124)) || guest_failed "the guest hung: no end after $timeout s"
 	[[ -s $out/.lab/status ]] || guest_failed "the guest stopped before the script ended"
 	exit "$(<"$out/.lab/status")"

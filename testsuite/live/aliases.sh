@@ -91,7 +91,7 @@ awk '{ printf "# fired %6d %s\n", $1, $2 }' fired.txt
 sed -n 's/^i/# cannot fire: &/p' <<<"$cannot_fire"
 same "$(wc -l <fired.txt) aliases fire: all but those that cannot" \
 	"$(cut -d' ' -f1 listing.txt | sort | comm -23 - <(awk '{ print $2 }' fired.txt))" \
-	"$(awk 'NF { print $1 }' <<<"$cannot_fire" | sort)"
+	"$(awk 'NF { print $1 }' <<<"$cannot_fire" | grep -xFf <(cut -d' ' -f1 listing.txt) | sort)"
 
 none "each variable has the value that argstr shows" "$(perl -ne '
 	my ($script, $line) = split / \| /;

@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # ibtap build, for a kernel that is not the running one; and its modules on a bare host.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 
 release=$(lab exec printenv RELEASE)
@@ -24,7 +25,7 @@ same "modinfo shows the signature, and the kernel" \
 	"$(for field in sig_id signer sig_hashalgo vermagic; do lab exec modinfo -F $field signed/ofed_mad.ko; done | cut -d' ' -f1 | xargs)" \
 	"PKCS#7 lab sha256 $release"
 build --sign lab.key other.der cm >mismatch.txt 2>&1 || true
-same "a key that is not the certificate's is refused before anything is built" "$(count 'cannot sign|building' mismatch.txt)" 1
+same "a key that is not the certificate's is refused before anything is built" "$(count 'cannot sign' mismatch.txt) $(count building mismatch.txt)" "1 0"
 
 # bare_root DIR: only the programs that the runtime package depends on, and their libraries.
 bare_root() {
@@ -39,8 +40,7 @@ bare_root() {
 
 guest() {
 	local dir
-	mkdir /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
+	work_in_memory
 	mount -t tmpfs none /mnt
 	bare_root /mnt
 	for dir in proc sys dev; do mount --rbind /$dir /mnt/$dir; done

@@ -140,5 +140,5 @@ ESTABLISHED DREQ_SENT TIMEWAIT IDLE
 LISTEN IDLE"
 has "their time in that state is unknown" old.txt 'old_state=ESTABLISHED .* dwell_ns=\?$'
 
-has "a full table is reported" full.err 'WARNING: ib_cm.state_change: the table of 48 connections is full'
+has "a full table is reported" full.err ' ib_cm.state_change: the table of 48 connections is full'
 none "and breaks no chain" "$(chains full.txt | grep BROKEN)"

@@ -1,14 +1,14 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # 10,000 connections at once: under the set cm as installed, and under a set faults
 # whose table is too small for them.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 
 lab exec bash -c 'ibtap build --kernel "$RELEASE" -D IBTAP_CONNECTIONS=4096 -o small faults' >&2
 
 guest() {
 	local whole small
-	mkdir /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
+	work_in_memory
 	fabric up
 	ibtap record -o whole.dat --probe '*.state_change' cm 2>whole.err &
 	whole=$!

@@ -47,6 +47,8 @@ healthy() {
 privileges() {
 	local as=(setpriv --reuid 65534)
 	refused "a user" 'only root can trace'
+	as=(unshare --user --map-root-user)
+	refused "root of a user namespace" 'this process lacks CAP_SYS_MODULE'
 	as=(setpriv --bounding-set -sys_module)
 	refused "root in a container" 'this process lacks CAP_SYS_MODULE'
 }
@@ -68,14 +70,16 @@ switches() {
 other_kernel() {
 	refused "modules for another kernel" ".*/ofed_[a-z_]*.ko was built for Linux $(sed 's/[+.]/[&]/g' /out/foreign.txt), but this is ${RELEASE//+/[+]}\$" \
 		--modules /out/foreign
-	! staprun /out/foreign/ofed_cm.ko -c 'touch ran' >&2 || touch ran
-	none "staprun refuses them too" "$(find . -name ran; grep ofed_ /proc/modules)"
+	staprun /out/foreign/ofed_cm.ko -c true 2>staprun.err || true
+	has "staprun refuses them too" staprun.err "Couldn't insert module .*: (Invalid module format|Exec format error)"
 }
 
 other_driver_is_loaded() {
 	local run id
 	id=$(build_id /out/ib_ipoib.ko)
 	rmmod ib_ipoib
+	# shellcheck disable=SC2154 # in_guest sets it
+	staprun -L -b 1 "$modules/ofed_ipoib_cm.ko" quiet=1 >&2
 	ibtap record -o late.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud 2>late.err &
 	run=$!
 	await grep -qs recording late.err
@@ -85,6 +89,10 @@ other_driver_is_loaded() {
 		"$(count 'ends early.*a build of ib_ipoib was loaded|^status 1' late.err)" 2
 	ibtap explain late.dat >late.txt 2>&1
 	has "its file is not taken for a quiet fabric" late.txt 'the probes stopped'
+	ibtap trace ipoib_cm -- true 2>shared.err || echo "status $?" >>shared.err
+	same "a set that was loaded before that driver is not shared" \
+		"$(count 'ofed_ipoib_cm is loaded, and was built for another build of ib_ipoib|^status 1' shared.err)" 2
+	staprun -d ofed_ipoib_cm
 	refused "modules for another build of a driver" ".*.ko was built for another build of ib_ipoib than the running one, which has the build ID $id"
 
 	ibtap doctor compile >compile.txt || true
@@ -100,6 +108,16 @@ other_driver_is_loaded() {
 	rmmod ib_ipoib
 }
 
+# The driver is the right one, but the module names functions that it does not have.
+nothing_attaches() {
+	modprobe ib_ipoib
+	mkdir deaf
+	sed 's/ib_ipoib:/ib_ipoix:/g' "$modules/ofed_ipoib_ud.ko" >deaf/ofed_ipoib_ud.ko
+	ibtap trace --buffer 1M --modules deaf ipoib_ud -- true 2>deaf.err || echo "status $?" >>deaf.err
+	same "a run in which nothing attaches to a loaded driver says so, and fails" \
+		"$(grep -oE 'so events are missing|says nothing|^status 1' deaf.err | uniq | xargs)" "so events are missing says nothing status 1"
+}
+
 # No offloading adapter is at hand, so this is only how sysfs shows one.
 offload() {
 	local interface=/sys/class/net/ibp1s0
@@ -113,8 +131,10 @@ offload() {
 	same "doctor names the IPoIB interface alone, and what is visible there" \
 		"$(grep -oE '[a-z0-9]+: mlx5_core|(not|still) visible[a-z ]*: [a-z_]*' offload.txt | xargs)" \
 		"ibp1s0: mlx5_core not visible there: ipoib_send still visible: ipoib_start_xmit"
-	ibtap trace --buffer 1M --probe '*.ipoib_send' ipoib_ud -- true 2>offload.err
+	ibtap record -o offload.dat --buffer 1M --probe '*.ipoib_send' ipoib_ud -- true 2>offload.err
 	has "a run warns of it" offload.err 'ibp1s0: mlx5_core sends and receives datagrams itself'
+	ibtap explain offload.dat >/dev/null 2>offload.err
+	has "and so do the readers of its file" offload.err "an adapter ran IPoIB's datagram path itself"
 	umount /sys/class/net
 }
 
@@ -130,9 +150,8 @@ locked() {
 
 guest() {
 	local step as=()
-	mkdir -m 777 /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
-	for step in no_driver healthy privileges switches other_kernel other_driver_is_loaded offload locked; do
+	work_in_memory
+	for step in no_driver healthy privileges switches other_kernel other_driver_is_loaded nothing_attaches offload locked; do
 		echo "$step at $SECONDS s" >&2
 		$step
 	done

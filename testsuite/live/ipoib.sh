@@ -5,10 +5,15 @@
 # "CONVERTER C-NAME VALUE" for each enumerator in this kernel's debug info.
 awk '$1 == "enum" && $4 != "-" { sub(":", " ", $4); print $2, $3, $4 }' "$src/runtime/enums.def" >enums.txt
 echo "flags IB_SEND_ ib_core ib_send_flags" >>enums.txt
-lab exec bash -c 'while read -r converter prefix module type; do
-	pahole -C "$type" "$(find /usr/lib/debug/lib/modules -name "$module.ko")" |
-		awk -v c="$converter" -v p="$prefix" "\$2 == \"=\" { print c, \$1, substr(\$1, length(p) + 1), \$3 + 0 }"
-done <enums.txt' | grep -v _SEND_RESERVED_ >enumerators.txt
+lab exec bash -c 'for module in ib_core ib_cm ib_ipoib; do
+	readelf --debug-dump=info --dwarf-depth=3 "$(find /usr/lib/debug/lib/modules -name "$module.ko")" |
+		grep -A 3 -E "DW_TAG_enumera" | sed "s/^/$module /"
+done' | awk 'NR == FNR { converter[$3, $4] = $1; prefix[$3, $4] = $2; next }
+	/DW_TAG_/ { tag = $NF; if (tag ~ /enumeration/) type = "" }
+	/DW_AT_name/ { if (tag ~ /enumeration/) type = $1 SUBSEP $NF; else name = $NF }
+	/DW_AT_const_value/ && tag ~ /enumerator/ && type in converter && !seen[type, name]++ {
+		print converter[type], name, substr(name, length(prefix[type]) + 1), $NF
+	}' enums.txt - | grep -v _SEND_RESERVED_ >enumerators.txt
 
 {
 	cat <<'END'

@@ -15,7 +15,7 @@ without_ibtap() {
 		ping -q -c 5 -i 0.01 198.51.100.2 >&2
 	# perf would search the kernel's modules and debug info, which is slow over 9p.
 	unshare -m sh -c 'mount -t tmpfs none /lib/modules && mount -t tmpfs none /usr/lib/debug && exec "$@"' - \
-		perf record -q -a -B -N --no-bpf-event --synth=no -e ofed_ipoib_ud:ib_ipoib_UD_ipoib_send -o perf.data \
+		perf record -q -a -B -N --no-bpf-event -e ofed_ipoib_ud:ib_ipoib_UD_ipoib_send -o perf.data \
 		-- ping -q -c 7 -i 0.01 198.51.100.2 >&2
 
 	echo >/sys/kernel/tracing/trace
@@ -118,9 +118,7 @@ ring() {
 
 guest() {
 	local set step
-	# A file on 9p can lose a write if it is read at that moment.
-	mkdir /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
+	work_in_memory
 	fabric up
 	for set in cm ipoib_ud ipoib_cm; do
 		# shellcheck disable=SC2154 # in_guest sets it

@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # All sets at once on two CPUs, under iperf3 in both modes and connection churn.
 # IBTAP_SOAK_SECONDS says for how long.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
 seconds=${IBTAP_SOAK_SECONDS:-60}
@@ -60,8 +61,7 @@ sockets_are_closed() {
 
 guest() {
 	local all small stat
-	mkdir /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
+	work_in_memory
 	fabric up
 	fabric peer iperf3 -s -D
 	serve 198.51.100.2 7000 >/dev/null

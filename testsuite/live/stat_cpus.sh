@@ -26,10 +26,17 @@ in_guest guest
 sum() {
 	jq -s --arg stage "$1" "map(select(.stage // \"\" | test(\$stage)).$2) | add" stat.json
 }
-same "the sends of both CPUs are the interface's tx_packets" "$(sum 'ipoib_(cm_)?send$' count)" "$(<sent.txt)"
-same "each is followed to its completion" "$(sum post_to_completion count)" "$(<sent.txt)"
+# The kernel skips a probe in an interrupt that comes during another, and ibtap says how often.
+missed=$(sed -n 's/^ibtap: \([0-9]*\) probe hits missed/\1/p' stat.err)
+but_for_missed() {
+	check "$1: $2 of $3, with $missed hits missed" test "$2" -le "$3" -a $(($2 + missed)) -ge "$3"
+}
+but_for_missed "the sends of both CPUs are the interface's tx_packets" "$(sum 'ipoib_(cm_)?send$' count)" "$(<sent.txt)"
+but_for_missed "each is followed to its completion" "$(sum post_to_completion count)" "$(<sent.txt)"
 check "there were at least 600" test "$(<sent.txt)" -gt 600
 check "a connection's first buffers, posted by a task, are timed" test "$(sum nonsrq count)" -gt "$(<ring.txt)"
-same "no return is missed" "$(sum . missed)" 0
+check "no return is missed otherwise" test "$(sum . missed)" -le "$missed"
 none "everything was tracked" "$(grep 'could not be tracked' stat.err)"
-none "nothing is held at the end, and nothing was older" "$(jq -c 'select(.kind)' stat.json)"
+check "nothing else is held at the end, and nothing was older" \
+	test "$(jq -s 'map(select(.kind) | .held // .released_older) | add // 0' stat.json)" -le "$missed"
+same "missed hits, and only those, bring a warning" "$(count 'whose release was missed' stat.err)" $((missed > 0))

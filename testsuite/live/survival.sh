@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # What can happen to a run: drivers and interfaces come and go, other runs are killed,
 # and names are hostile. One recording of faults lasts through it all.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
 # start NAME ARG...: an ibtap in the background, as $!, once it is tracing.
@@ -81,7 +82,7 @@ kills() {
 	check "kill -9 leaves things behind" test "$(held)" != "$before"
 	ibtap record -o killed.dat --buffer 1M --dev nothing --probe '*.reject' faults -- cmpeer connect 198.51.100.2 7004 2>next.err
 	same "the next run clears all of it away, and nothing of the long one's: $before" "$(held)$(find . -name 'killed.dat.*')" "$before"
-	same "its filter has held for itself" "$(ibtap report killed.dat 2>/dev/null | wc -l)" 0
+	same "its filter has held for itself" "$(ibtap report killed.dat; echo "status $?")" "status 0"
 	refused 7005
 }
 
@@ -102,8 +103,7 @@ odd_names() {
 
 guest() {
 	local long step
-	mkdir /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
+	work_in_memory
 	start long record -o long.dat --buffer 8M faults
 	long=$!
 	for step in comings_and_goings kills odd_names; do

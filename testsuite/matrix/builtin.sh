@@ -7,8 +7,7 @@ same "doctor finds five built-in drivers, and no problem" "$(count 'is built int
 	"5 This host can compile scripts."
 
 guest() {
-	mkdir /tmp/work && cd /tmp/work
-	trap 'cp -r . /out' EXIT
+	work_in_memory
 	none "no driver is a module" "$(grep '^ib_' /proc/modules)"
 	check "the sets fit the kernel" ibtap doctor run
 	fabric up

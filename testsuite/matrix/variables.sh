@@ -7,6 +7,7 @@
 resolves() {
 	local status=0
 	lab exec ofed-stap -p2 "${@:2}" >resolved.txt 2>warnings.txt || status=$?
+	grep -a " pc=" resolved.txt >>points.txt || true
 	same "$1" "$status $(grep -vE 'function symbol table missing|return of [0-9]+ inlined' warnings.txt)" "0 "
 }
 
@@ -36,3 +37,8 @@ same "each member in layout.def is there" "$(grep dwarf_cast members.txt | grep 
 for script in "$src"/tapset/sets/*.stp "$src"/examples/*.stp; do
 	resolves "${script#"$src"/} resolves" "/src${script#"$src"}"
 done
+
+# A point further on in its own function, or in a .part of it, would fire twice for one call.
+sed -nE 's/^module[^@]*function\("([^@]*)@.* pc=<[a-z_]*:([^+]*)\+([0-9]*)>.*/\1 \2 \3/p' points.txt | sort -u >places.txt
+[[ ! -s places.txt ]] || none "none of $(wc -l <places.txt) points in modules is the second half of a split function" \
+	"$(awk '($1 == $2 && $3) || ($2 ~ /\.(part|cold)/ && index($2, $1 ".") == 1)' places.txt)"
