@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # Each fault is made on the fabric, recorded in a file of its own, and explained.
 # The guest's clock skips idle time, so that time-outs of minutes cost nothing.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
 logged() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # The lab itself: were it blind to trouble in the guest, all other tests would be.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 
 # run SCRIPT [OPTION]...: prints the exit status.
