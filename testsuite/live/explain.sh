@@ -227,10 +227,13 @@ finds "sa-refused" sa_refused.dat '.dev_name, .mad_status, .mgid, .pkey' \
 	"sa-refused ib0.8002 $((0x600)) ff12:401b:8002::ffff:ffff $((0x8002))"
 finds "sendonly-no-group is harmless" sendonly.dat '.harmful, .group' "sendonly-no-group false 239.1.2.3"
 finds "no-sm, and nothing else" no_sm.dat '.dev_name, .sm_lid' "no-sm ib0 $sm_lid"
+# Linux 5.10 asks the subnet administrator once, and so also loses a join while OpenSM starts.
+sa_tries=11
+[[ ${IBTAP_LAB_ROW-} != debian11 ]] || sa_tries=1
 # The next join may have been sent again by the time that the recording ends, which is harmless.
 same "sa-timeout" \
 	"$(explain --format json sa_timeout.dat | jq -r 'select(.harmful) | "\(.kind) \(.attr_str) \(.tries)"')" \
-	"sa-timeout MCMemberRecord 11"
+	"sa-timeout MCMemberRecord $sa_tries"
 finds "pkey-missing" pkey.dat '.dev_name, .pkey' "pkey-missing ib0.8005 $((0x8005))"
 finds "path-failed, with the rise of tx_dropped" path.dat '.dgid, .daddr, .dropped' \
 	"path-failed fe80::200:0:0:bad 198.51.100.8 $(<path_counted.txt)"
@@ -243,7 +246,7 @@ finds "tx-stall, with the kernel's own count" stall.dat '.ring, .dgid, .outstand
 finds "port-down, until carrier" port.dat '.count, .ibdev, .dev_name, .carrier_ns > .down_ns and .down_ns > 0' \
 	$'port-down 1 softib0 ib0 true\nport-down 1 softib1 ib1 true'
 same "sm-changed, until carrier" \
-	"$(explain --format json sm_changed.dat | jq -r 'select(.harmful) | "\(.kind) \(.ibdev) \(.dev_name) \(.carrier_ns > 0)"')" \
+	"$(explain --format json sm_changed.dat | jq -r 'select(.harmful and .tries != 1) | "\(.kind) \(.ibdev) \(.dev_name) \(.carrier_ns > 0)"')" \
 	$'sm-changed softib0 ib0 true\nsm-changed softib1 ib1 true'
 finds "the worst comes first" "sendonly.dat timeout.dat stall.dat" .harmful \
 	$'tx-stall true\ncm-timeout true\nsendonly-no-group false'

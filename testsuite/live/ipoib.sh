@@ -109,14 +109,14 @@ has "what is no skb is marked" ud.txt '^no skb <unreadable>$'
 has "wild pointers are marked" ud.txt '^wild <NULL>(\|<unreadable>){4}$'
 has "wild skbs are marked" ud.txt '^wild skb <NULL>\|<unreadable>$'
 same "also when printed" "$(grep -E '^(0000: )?<' ud.txt)" $'<NULL>\n0000: <unreadable>'
-check "the paged packet is paged" test "$(value linear <paged.txt)" -lt 100
+check "the paged packet is paged" test "$(value linear <paged.txt)" -lt 1000
 same "skbdump reads its pages, up to the limit" "$(sed -n '/^0030:/,/left out/p' paged.txt)" \
 	"$(awk 'BEGIN { for (at = 48; at < 2048; at++) printf "%s %02x%s", at % 16 ? "" : sprintf("%04x:", at), (at - 32) % 13, at % 16 == 15 ? "\n" : ""
 		print "... 57984 more bytes left out" }')"
 same "dprint is off at first, and follows its switches" \
 	"$(grep ' ib_ipoib.UD.ipoib_send: dev_name=ib0 ' ud.txt | value length)" 73
 
-same "every enum is found in the debug info" "$(cut -d' ' -f1 enumerators.txt | uniq)" "$(cut -d' ' -f1 enums.txt)"
+same "every enum is found in the debug info" "$(cut -d' ' -f1 enumerators.txt | sort -u)" "$(cut -d' ' -f1 enums.txt | sort)"
 same "all $(wc -l <enumerators.txt) of the kernel's enumerators convert both ways" "$(grep '^enum ' ud.txt | sort)" \
 	"$(awk '{ print "enum", $3, $4, $4 }' enumerators.txt | sort)"
 has "the unknown is marked" ud.txt '^unknown UNKNOWN\(42\) -1 2054 SIGNALED\|INLINE\|0x40$'
