@@ -2,7 +2,7 @@
 
 bin_PROGRAMS = ibtap/ibtap
 ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) $(IBTAP_CFLAGS) -DMODULE_DIR='"$(prefix)/lib/ibtap"' \
-	-DBIN_DIR='"$(bindir)"' -DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
+	-DOFED_STAP='"$(bindir)/ofed-stap"' -DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
 ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS)
 ibtap_ibtap_SOURCES = ibtap/main.c ibtap/commands.def ibtap/cli.c ibtap/cli.h
 

@@ -7,8 +7,6 @@
 #include "drivers.h"
 #include "sets.h"
 
-#define OFED_STAP BIN_DIR "/ofed-stap"
-
 /* check_host.c: the running kernel, and this process. */
 void check_tracing(void);
 void check_loading(void);

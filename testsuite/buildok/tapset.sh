@@ -67,6 +67,9 @@ has "plain stap needs no flag but -I" plain.txt 'function."cm_destroy_id@'
 none "every point that state_change watches is there" "$(grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/ofed_cm_state.stp" |
 	cut -d'"' -f2 | sort -u | comm -23 - <(grep -o 'function("[a-z_]*' plain.txt | cut -d'"' -f2 | sort -u))"
 
+same "stap knows the kernel by the release that uname gives, or it would run no script there" \
+	"$(stap -vv -p1 -e 'probe begin { }' 2>&1 | sed -n 's/^Session arch: .* release: //p')" "$(lab exec printenv RELEASE)"
+
 mkdir changed
 lab exec cp -r /usr/local/share/systemtap/tapset/linux changed/
 sed -i 's/<unreadable>/<illegible>/' changed/linux/ofed_runtime.stp

@@ -20,7 +20,7 @@ same "a script and a set are built, even after one that fails" "$(<built.txt)" "
 signed/ofed_mad.ko
 status 1"
 has "stap's error is shown" built.err 'no_such_alias'
-same "an older module is kept, and nothing else is left" "$(ls -A signed | xargs) $(<signed/wrong.ko)" "my_states_.ko ofed_mad.ko wrong.ko older"
+same "an older module is kept, and nothing else is left" "$(find signed -mindepth 1 -printf '%f\n' | sort | xargs) $(<signed/wrong.ko)" "my_states_.ko ofed_mad.ko wrong.ko older"
 same "modinfo shows the signature, and the kernel" \
 	"$(for field in sig_id signer sig_hashalgo vermagic; do lab exec modinfo -F $field signed/ofed_mad.ko; done | cut -d' ' -f1 | xargs)" \
 	"PKCS#7 lab sha256 $release"

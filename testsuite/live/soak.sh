@@ -56,7 +56,7 @@ kernel_count() {
 }
 
 sockets_are_closed() {
-	[[ ! $({ ss -Htn && fabric peer ss -Htn; } | grep -v TIME-WAIT) ]]
+	[[ ! $(ss -Htn && fabric peer ss -Htn) ]]
 }
 
 guest() {

@@ -8,7 +8,7 @@ roots=$(mktemp -d "$row_root-new.XXXXXX")
 trap 'rm -rf "$roots"' EXIT
 for_the_lab='busybox-static kmod mount procps iproute2 rdmacm-utils ibverbs-providers man-db'
 # The README's own list. The kernel's packages are gigabytes, so the row lends its copy.
-from_readme=$(sed -n '/^sudo apt-get install autoconf/,/[^\\]$/p' "$src/README" | tr -d '\\' | xargs -n 1 | grep -vE '^(sudo|apt-get|install|-r\).*|linux-.*)$' | xargs)
+from_readme=$(sed -n '/^sudo apt-get install autoconf/,/[^\\]$/p' "$src/README" | tr -s ' ' '\n' | grep -xE '[a-z0-9-]+' | tail -n +4 | xargs)
 
 # new_root NAME PACKAGES [DEB]...
 new_root() {
@@ -29,15 +29,16 @@ inside() {
 }
 
 one_liner() {
-	ofed-stap "$@" -e 'probe ib_cm.state_change { printf("%s -> %s\n", old_state_str, new_state_str) }'
+	ofed-stap "$@" -e 'probe ib_cm.state_change { printf("%s -> %s\n", old_state_str, new_state_str) }' -c "sh -c 'fabric rping'"
 }
 
 # stap's cache is filled outside the guest, where compiling is ten times as fast.
 typed() {
+	local way=$1
 	export SYSTEMTAP_DIR=/out/cache
 	fabric roce
 	check "$way: doctor finds no problem" ibtap doctor
-	one_liner -c 'fabric rping' >/tmp/states.txt
+	one_liner -v >/tmp/states.txt
 	same "$way: the one-liner shows both ends established" "$(count '^REP_(SENT|RCVD) -> ESTABLISHED$' /tmp/states.txt)" 2
 	man stapprobes.ofed >/tmp/page.txt
 	has "$way: man stapprobes.ofed" /tmp/page.txt 'ib_cm.state_change'
@@ -46,7 +47,7 @@ typed() {
 works() {
 	rm -rf cache
 	inside "$1" "$(declare -f one_liner); export SYSTEMTAP_DIR=/out/cache; one_liner -p4; ibtap doctor --kernel $release"
-	in_guest --root "$roots/$1" --cpus 1 --timeout 3000 "way=$1; typed"
+	in_guest --root "$roots/$1" --cpus 1 --timeout 3000 "typed $1"
 }
 
 new_root clone "$from_readme linux-headers-$release debhelper dpkg-dev libcmocka-dev build-essential"
