@@ -113,21 +113,12 @@ static void parse_options(struct build *build, int argc, char **argv)
 			add_target(build, set->name);
 }
 
-static bool run_step(const char *const *argv)
-{
-	char *ignored;
-	bool done = run_for_output(argv, false, &ignored);
-
-	free(ignored);
-	return done;
-}
-
 static bool sign(const struct build *build, const char *path)
 {
 	const char *tool = PATH("/lib/modules/%s/build/scripts/sign-file", build->release);
 
-	if (!build->key || run_step((const char *const[]){ tool, "sha256", build->key,
-							   build->certificate, path, NULL }))
+	if (!build->key || run_in_view((const char *const[]){ tool, "sha256", build->key,
+							      build->certificate, path, NULL }))
 		return true;
 	warnx("cannot sign with the key %s and the certificate %s", build->key, build->certificate);
 	return false;
@@ -170,7 +161,7 @@ static bool compile(const struct build *build, const struct target *target, cons
 		*next++ = build->defines[i];
 	}
 	*next = target->source;
-	done = run_step(argv);
+	done = run_in_view(argv);
 	free(argv);
 	return done;
 }

@@ -68,7 +68,7 @@ static char *ask_stap(const char *release, const char *mode, const char *text, c
 	const char *const argv[] = { OFED_STAP, "-r", release, mode, text, NULL };
 	char *output, *rest;
 
-	if (run_for_output(argv, true, &output))
+	if (run_for_output(argv, &output))
 		return output;
 	problem("%s:", failure);
 	rest = output;

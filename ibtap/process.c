@@ -133,9 +133,18 @@ bool run_tool(const char *const *argv)
 	return !status;
 }
 
-bool run_for_output(const char *const *argv, bool errors_too, char **output)
+bool run_in_view(const char *const *argv)
 {
-	return !run_to_end(argv, errors_too, 0, output);
+	char *output;
+	int status = run_to_end(argv, false, 0, &output);
+
+	free(output);
+	return !status;
+}
+
+bool run_for_output(const char *const *argv, char **output)
+{
+	return !run_to_end(argv, true, 0, output);
 }
 
 bool program_exists(const char *name)

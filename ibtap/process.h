@@ -17,8 +17,10 @@ u64 monotonic_ns(void);
 /* Runs a program to its end, out of Ctrl-C's reach. Shows its output only if it fails. */
 bool run_tool(const char *const *argv);
 #define RUN_TOOL(...) run_tool((const char *const[]){ __VA_ARGS__, NULL })
-/* Runs one within its reach. @output gets what it printed, for the caller to free. */
-bool run_for_output(const char *const *argv, bool errors_too, char **output);
+/* These two are within its reach. One shows its messages as they come, and drops its output. */
+bool run_in_view(const char *const *argv);
+/* @output gets all that it printed, for the caller to free. */
+bool run_for_output(const char *const *argv, char **output);
 bool program_exists(const char *name);
 
 /* Starts the user's command, with its output on standard error, or ends the program. */

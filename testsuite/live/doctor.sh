@@ -6,7 +6,10 @@
 
 other_row=debian12
 [[ ${IBTAP_LAB_ROW:-debian12} != debian12 ]] || other_row=debian13
-"$src/testsuite/lab/lab" --row $other_row --out . exec bash -c 'mkdir foreign && cp /usr/local/lib/ibtap/*/* foreign && echo "$RELEASE"' >foreign.txt
+other_modules=$src/_lab/$other_row/prefix/lib/ibtap
+[[ -d $other_modules ]] || "$src/testsuite/lab/lab" --row $other_row setup
+"$src/testsuite/lab/lab" --row $other_row --no-build exec printenv RELEASE >foreign.txt
+cp -r "$other_modules/$(<foreign.txt)" foreign
 
 # shellcheck disable=SC2317 # it runs in the root
 other_driver() {

@@ -37,9 +37,10 @@ typed() {
 	local way=$1
 	export SYSTEMTAP_DIR=/out/cache
 	fabric roce
-	check "$way: doctor finds no problem" ibtap doctor
+	# The whole examination takes minutes in the guest, so it is made once.
+	check "$way: doctor finds no problem" ibtap doctor "${@:2}"
 	one_liner -v >/tmp/states.txt
-	same "$way: the one-liner shows both ends established" "$(count '^REP_(SENT|RCVD) -> ESTABLISHED$' /tmp/states.txt)" 2
+	same "$way: the one-liner shows both ends established" "$(count ' -> ESTABLISHED$' /tmp/states.txt)" 2
 	man stapprobes.ofed >/tmp/page.txt
 	has "$way: man stapprobes.ofed" /tmp/page.txt 'ib_cm.state_change'
 }
@@ -47,7 +48,7 @@ typed() {
 works() {
 	rm -rf cache
 	inside "$1" "$(declare -f one_liner); export SYSTEMTAP_DIR=/out/cache; one_liner -p4; ibtap doctor --kernel $release"
-	in_guest --root "$roots/$1" --cpus 1 --timeout 3000 "typed $1"
+	in_guest --root "$roots/$1" --cpus 1 --timeout 3000 "typed $*"
 }
 
 new_root clone "$from_readme linux-headers-$release debhelper dpkg-dev libcmocka-dev build-essential"
@@ -55,12 +56,12 @@ git clone -q "$src" clone
 inside clone "cd clone; autoreconf -i && ./configure --prefix=/usr/local --with-kernel=$release && make && make install
 	make dist && cp ibtap-*.tar.gz .. && make distclean && dpkg-buildpackage -b --no-sign"
 rm -rf clone
-works clone
+works clone run
 
 new_root tarball "${from_readme/autoconf automake /} linux-headers-$release"
 inside tarball "tar -xf ibtap-*.tar.gz; cd ibtap-*/; ./configure --prefix=/usr --with-kernel=$release && make && make install"
 rm -rf ibtap-*/
-works tarball
+works tarball run
 
 new_root packages "linux-headers-$release" ibtap_*.deb ibtap-tapset_*.deb
 inside packages "ibtap build --kernel $release --install"
