@@ -135,9 +135,10 @@ static size_t ibt_put_drivers(char *buffer, size_t size)
 			points += !strcmp(point.binary, driver->name);
 			attached += !strcmp(point.binary, driver->name) && point.attached;
 		}
-		used += scnprintf(buffer + used, size - used, "driver %s %u %u %*phN\n",
-				  driver->name, points, attached, driver->build_id_len,
-				  driver->build_id_bits);
+		if (points)
+			used += scnprintf(buffer + used, size - used, "driver %s %u %u %*phN\n",
+					  driver->name, points, attached, driver->build_id_len,
+					  driver->build_id_bits);
 	}
 	return used;
 }
