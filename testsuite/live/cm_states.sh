@@ -62,7 +62,7 @@ guest() {
 	cat /sys/kernel/tracing/trace >icm.txt
 	hold 1 >&2
 	with-module twice/*.ko bash -ec release >old.txt
-	with-module twice/*.ko bash -ec 'hold 29; release' >full.txt 2>full.err
+	with-module twice/*.ko bash -ec 'exec >/dev/null; hold 29; release' >full.txt 2>full.err
 }
 # On one CPU, since stapio 4.8's merging of several CPUs' text can stall.
 in_guest --cpus 1 guest
