@@ -19,3 +19,9 @@ none "make uninstall leaves no file" "$(find prefix -type f)"
 check "make distcheck" make distcheck CFLAGS=-O0 DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
 none "the tarball has all sources" "$(comm -13 <(tar -tf ibtap-*.tar.gz | cut -d/ -f2- | sort) \
 	<(cd "$host_build/source" && find completion debian runtime tapset ibtap scripts examples man docs testsuite -type f | sort))"
+
+mkdir bare && cd bare
+PKG_CONFIG_LIBDIR=/nonexistent "$host_build/source/configure" --prefix="$PWD/prefix" --with-kernel=no --disable-command >&2
+make install CFLAGS=-O0 >&2
+same "--disable-command needs none of its libraries, and installs the rest" \
+	"$(ls prefix/bin) $(ls prefix/share/man/man5)" "ofed-stap stapprobes.ofed.5"
