@@ -86,6 +86,18 @@ serve() {
 	await test -e /run/ready
 }
 
+# connect_fully PORT: one connection to the peer. It is closed only once both ends are
+# established, since a DREQ can overtake the RTU.
+connect_fully() {
+	local server
+	serve --count 1 198.51.100.2 "$1" >/run/served
+	server=$!
+	rm -f /run/held
+	cmpeer connect --hold --ready /run/held 198.51.100.2 "$1" >&2 &
+	await sh -c 'test -e /run/held && grep -q ^established /run/served'
+	kill $! && wait $! $server
+}
+
 # value KEY <DPRINT LINES
 value() {
 	sed -n "s/.* $1=\\([^ ]*\\).*/\\1/p"

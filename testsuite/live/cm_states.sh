@@ -22,7 +22,7 @@ scenarios() {
 	await sh -c 'rdma resource show cm_id | grep -q LISTEN'
 	ucmatose -s 192.0.2.1 -p 7008 -C 1 && wait $!
 	fabric up
-	serve --count 1 198.51.100.2 7001 && cmpeer connect 198.51.100.2 7001 && wait $!
+	connect_fully 7001
 	serve --count 1 --reject 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!
 	! cmpeer connect 198.51.100.2 7003 || return
 	serve --count 1 --sidr 198.51.100.2 7004 && cmpeer connect --sidr 198.51.100.2 7004 && wait $!
@@ -52,7 +52,7 @@ release() {
 }
 
 guest() {
-	export -f serve scenarios churn hold release
+	export -f serve connect_fully scenarios churn hold release
 	# The driver comes after the script. Its tracepoints are on from their start.
 	with-module twice/*.ko bash -ec '
 		! grep -qw ib_cm /proc/modules || exit 1

@@ -21,9 +21,7 @@ guest() {
 	cmpeer connect --count 10000 --hold 198.51.100.2 7000 >client.txt
 	wait $!
 	echo "closed at $SECONDS s" >&2
-	serve --count 1 198.51.100.2 7001 >&2
-	cmpeer connect 198.51.100.2 7001 >&2
-	wait $!
+	connect_fully 7001
 	kill -TERM $whole $small
 	check "the run with room for all ends well" wait $whole
 	check "so does the one without" wait $small

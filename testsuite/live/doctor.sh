@@ -111,12 +111,11 @@ other_driver_is_loaded() {
 	rmmod ib_ipoib
 }
 
-# The driver is the right one, but the module names functions that it does not have.
+# The driver is the right one, but the module looks for its functions under another name.
 nothing_attaches() {
-	modprobe ib_ipoib
 	mkdir deaf
 	sed 's/ib_ipoib:/ib_ipoix:/g' "$modules/ofed_ipoib_ud.ko" >deaf/ofed_ipoib_ud.ko
-	ibtap trace --buffer 1M --modules deaf ipoib_ud -- true 2>deaf.err || echo "status $?" >>deaf.err
+	ibtap trace --buffer 1M --modules deaf ipoib_ud -- modprobe ib_ipoib 2>deaf.err || echo "status $?" >>deaf.err
 	same "a run in which nothing attaches to a loaded driver says so, and fails" \
 		"$(grep -oE 'so events are missing|says nothing|^status 1' deaf.err | uniq | xargs)" "so events are missing says nothing status 1"
 }

@@ -243,10 +243,12 @@ finds "completion-error" completion.dat '.count, .wc_status_str, .daddr, .dgid' 
 	"completion-error 1 RETRY_EXC_ERR 198.51.100.2 $peer_gid"
 finds "tx-stall, with the kernel's own count" stall.dat '.ring, .dgid, .outstanding' \
 	"tx-stall connected $peer_gid $(($(sed -n 's/.*global_tx_head \(.*\), global_tx_tail /\1 - /p' dmesg.txt | sed -n 1p)))"
-finds "port-down, until carrier" port.dat '.count, .ibdev, .dev_name, .carrier_ns > .down_ns and .down_ns > 0' \
+# The first join can come before the kernel has noted the subnet manager, and then fails with EAGAIN.
+same "port-down, until carrier" "$(explain --format json port.dat | jq -r 'select(.kind != "join-failed" or .error != -11) |
+	"\(.kind) \(.count) \(.ibdev) \(.dev_name) \(.carrier_ns > .down_ns and .down_ns > 0)"')" \
 	$'port-down 1 softib0 ib0 true\nport-down 1 softib1 ib1 true'
 same "sm-changed, until carrier" \
-	"$(explain --format json sm_changed.dat | jq -r 'select(.harmful and .tries != 1) | "\(.kind) \(.ibdev) \(.dev_name) \(.carrier_ns > 0)"')" \
+	"$(explain --format json sm_changed.dat | jq -r 'select(.harmful and .tries != 1 and .error != -11) | "\(.kind) \(.ibdev) \(.dev_name) \(.carrier_ns > 0)"')" \
 	$'sm-changed softib0 ib0 true\nsm-changed softib1 ib1 true'
 finds "the worst comes first" "sendonly.dat timeout.dat stall.dat" .harmful \
 	$'tx-stall true\ncm-timeout true\nsendonly-no-group false'

@@ -20,17 +20,16 @@ traffic() {
 }
 
 connections() {
-	fabric peer cmpeer listen --count 1 --ready /run/7000 198.51.100.2 7000 &
+	connect_fully 7000
 	fabric peer cmpeer listen --count 1 --reject --ready /run/7001 198.51.100.2 7001 &
-	await test -e /run/7000 -a -e /run/7001
-	cmpeer connect 198.51.100.2 7000
+	await test -e /run/7001
 	cmpeer connect 198.51.100.2 7001 || true
 	cmpeer connect 198.51.100.2 7002 || true
 	wait
 }
 
 record() {
-	export -f traffic connections
+	export -f traffic connections connect_fully serve
 	fabric up
 	date +%s >started
 	# The two adapters' recordings stand for two hosts'.
