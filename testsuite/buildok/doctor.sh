@@ -98,7 +98,7 @@ lacking_function() {
 		"$(comm -13 <(sort healthy.txt) <(sort lacking.txt) | grep -E 'note|PROBLEM|status' | xargs)" \
 		"note ib_cm.ib_send_cm_mra does not resolve; it drops out of wildcards and sets"
 	ofed-stap -p2 /src/tapset/sets/cm.stp >set.txt
-	same "the set does without it" "$(grep -oE '^module.*function..ib_send_cm_(mra|rtu)' set.txt | cut -d'"' -f4 | sort -u)" ib_send_cm_rtu
+	same "the set does without it" "$(grep -oE '^module..ib_cm...function..ib_send_cm_(mra|rtu)' set.txt | cut -d'"' -f4 | sort -u)" ib_send_cm_rtu
 }
 
 no_ipoib() {
