@@ -22,7 +22,7 @@ check "cppcheck, on ${#on_host[@]} files for the host" "${cppcheck[@]}" "${inclu
 check "cppcheck, on ${#in_kernel[@]} files for the kernel" "${cppcheck[@]}" --include=testsuite/cppcheck-kernel.h \
 	-DIBTAP_CONNECTIONS=9 -DCONFIG_X86_64 "${in_kernel[@]}"
 check "clang-tidy" clang-tidy --quiet runtime/*.c ibtap/*.c -- -std=gnu11 "${includes[@]}" "${defines[@]}" \
-	-DPACKAGE_STRING='""' -DMODULE_DIR='""' -DSET_DIR='""' -DSET_FLAGS= -DOFED_STAP='""'
+	-DPACKAGE_STRING='""' -DMODULE_DIR='""' -DSET_DIR='""' -DSET_FLAGS= -DOFED_STAP='"ofed-stap"'
 check "shellcheck, on ${#scripts[@]} scripts" shellcheck -x "${scripts[@]}"
 check "mandoc" mandoc -Tlint -Wwarning man/*.[1-8] "$host_build"/stage/man3/*
 none "no C, tapset or shell file has passed 500 lines" \
