@@ -187,9 +187,11 @@ static void add_health(struct health *health, const struct set *set,
 	health->unattached += now->points - now->attached;
 	health->stopped |= !now->running;
 	for_each_driver(number) {
-		health->waiting += waiting_points(now, number);
-		health->blind |= now->drivers[number].points && !now->drivers[number].attached &&
-				 !waiting_points(now, number);
+		const struct probed_driver *driver = &now->drivers[number];
+		u64 waiting = waiting_points(now, number);
+
+		health->waiting += waiting;
+		health->blind |= driver->points && !driver->attached && !waiting;
 	}
 	if (foreign)
 		snprintf(session.failure, sizeof(session.failure),
@@ -225,10 +227,13 @@ static void warn_of_set(const struct set *set)
 		warnx("%s: its probes have stopped, so events are missing", set->name);
 		return;
 	}
-	for_each_driver(number)
-		if (waiting_points(&now, number))
+	for_each_driver(number) {
+		u64 waiting = waiting_points(&now, number);
+
+		if (waiting)
 			warnx("%s: %llu probe points are not attached: %s is not loaded, and is probed only while it is",
-			      set->name, waiting_points(&now, number), driver_names[number]);
+			      set->name, waiting, driver_names[number]);
+	}
 	if (health.unattached > health.waiting)
 		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
 		      set->name, health.unattached - health.waiting);
