@@ -33,6 +33,13 @@ none() {
 	same "$1" "${2:-none}" none
 }
 
+# empty WHAT COMMAND...: it succeeds, and prints no offender.
+empty() {
+	local offenders
+	offenders=$("${@:2}") || offenders+=" (exit status $?)"
+	same "$1" "${offenders:-none}" none
+}
+
 # has WHAT FILE REGEX
 has() {
 	check "$1" grep -aEq -- "$3" "$2"
