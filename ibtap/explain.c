@@ -30,6 +30,39 @@ static void note_count(struct finding *finding, const char *name, u64 count)
 		fact_set_number(finding, name, (s64)count);
 }
 
+/* A recording is measured against the set faults of the version that made it. */
+static u64 unarmed_aliases(const struct input_file *file)
+{
+	/* The set as it was before recordings counted for themselves. */
+	static const char *const first_faults[] = {
+		"ib_cm.reject",
+		"ib_cm.state_change",
+		"ib_cm.cm_dup_req_handler",
+		"ib_cm.cm_dup_rep_handler",
+		"ib_mad.retry",
+		"ib_mad.timeout",
+		"ib_sa.query_done",
+		"ib_core.event",
+		"ib_ipoib.drop",
+		"ib_ipoib.completion_error",
+		"ib_ipoib.tx_stall",
+		"ib_ipoib.pkey_missing",
+		"ib_ipoib.UD.ipoib_open",
+		"ib_ipoib.UD.ipoib_stop",
+		"ib_ipoib.UD.ipoib_pkey_dev_check_presence",
+		"ib_ipoib.UD.path_rec_completion",
+		"ib_ipoib.UD.ipoib_mcast_join_complete",
+		"ib_ipoib.UD.ipoib_mcast_carrier_on_task",
+	};
+	u64 unarmed = 0;
+
+	if (file->unarmed != IBT_UNKNOWN)
+		return file->unarmed;
+	for (size_t i = 0; i < ARRAY_SIZE(first_faults); i++)
+		unarmed += !input_describes(file, first_faults[i]);
+	return unarmed;
+}
+
 static void check_coverage(struct judge *judge, const struct input_file *file)
 {
 	static const struct ibt_class no_fields;
@@ -40,12 +73,8 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	struct ibt_text path = ibt_text_in(buffer, sizeof(buffer));
 	/* A host need not have every driver; with none, the file says nothing. */
 	bool is_excused = file->driver_absent && (file->events || !file->none_attached);
-	u64 unarmed = 0;
 
-	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
-		unarmed += sets[SET_faults].has[event] && !ibt_events[event].is_return &&
-			   !input_describes(file, ibt_events[event].alias);
-	note_count(finding, "unarmed", unarmed);
+	note_count(finding, "unarmed", unarmed_aliases(file));
 	note_count(finding, "lost", file->lost);
 	note_count(finding, "gaps", file->lost || file->overwritten ? 0 : file->gaps);
 	note_count(finding, "missed", file->missed);

@@ -64,6 +64,8 @@ static void read_marker(struct source *source, const struct tracefile_record *re
 		file->overflows = number_in(marker, "overflows");
 		file->errors = number_in(marker, "errors");
 		file->unattached = number_in(marker, "unattached");
+		if (json_object_get(marker, "unarmed"))
+			file->unarmed = number_in(marker, "unarmed");
 		file->none_attached =
 			json_object_get(marker, "attached") && !number_in(marker, "attached");
 		file->overwritten = number_in(marker, "overwritten");
@@ -151,6 +153,7 @@ static bool open_source(struct source *source)
 	const char *path = source->file.path;
 	bool has_events;
 
+	source->file.unarmed = IBT_UNKNOWN;
 	source->trace = tracefile_open(path);
 	if (!source->trace)
 		return false;

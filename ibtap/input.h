@@ -18,6 +18,7 @@ struct input_file {
 	bool has_end; /* with it come kept, lost, missed and overflows */
 	u64 kept, lost, missed, overflows;
 	u64 errors, unattached, overwritten;
+	s64 unarmed; /* of the recorder's own set faults; IBT_UNKNOWN if it does not say */
 	bool stopped;
 	bool driver_absent; /* which accounts for unattached points */
 	bool none_attached;

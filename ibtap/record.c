@@ -113,6 +113,8 @@ static void write_marker(struct recording *recording, const char *mark, json_t *
 				   "realtime_offset_ns", realtime_offset_ns(), "sets",
 				   recording->set_names, "payload", recording->run.filter.payload));
 	json_object_update_new(marker, checked(more));
+	if (!strcmp(mark, "end"))
+		session_describe(marker);
 	text = checked(json_dumps(marker, JSON_COMPACT));
 	if (asprintf(&line, "ibtap %s", text) < 0)
 		line = NULL;

@@ -255,6 +255,24 @@ void session_warn(void)
 			warn_of_set(set);
 }
 
+static bool is_armed(unsigned int event)
+{
+	for_each_set(set)
+		if (session.modules[set - sets].armed[event])
+			return true;
+	return false;
+}
+
+void session_describe(json_t *marker)
+{
+	json_int_t unarmed = 0;
+
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		unarmed += sets[SET_faults].has[event] && !ibt_events[event].is_return &&
+			   !is_armed(event);
+	json_object_set_new(marker, "unarmed", json_integer(unarmed));
+}
+
 void session_end(void)
 {
 	if (session.lock < 0)

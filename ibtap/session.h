@@ -3,6 +3,8 @@
 #ifndef IBTAP_SESSION_H
 #define IBTAP_SESSION_H
 
+#include <jansson.h>
+
 #include "devices.h"
 #include "instance.h"
 #include "sets.h"
@@ -42,6 +44,8 @@ void session_enable(const struct instance *instance, struct selection *selection
 struct health session_health(void);
 /* Says whatever makes the trace less than complete, other than lost events. */
 void session_warn(void);
+/* Adds to a recording's end marker what the run did not look at. */
+void session_describe(json_t *marker);
 void session_end(void);
 
 #endif
