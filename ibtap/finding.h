@@ -35,6 +35,13 @@ struct rule {
 	const struct hint *hints; /* up to one of zeros */
 };
 
+/* Defines a rule, and makes its kind one of judge_kinds(). */
+#define RULE(name)                                                     \
+	static const struct rule name;                                 \
+	static const struct rule *const listed_##name                  \
+		__attribute__((used, section("ibtap_rules"))) = &name; \
+	static const struct rule name
+
 struct fact {
 	char name[24];
 	char *text;

@@ -24,6 +24,37 @@ struct judge {
 static const struct trigger *const areas[] = { cm_triggers, mad_triggers, ipoib_triggers,
 					       port_triggers };
 
+/* The linker gathers what RULE() lists. */
+extern const struct rule *const all_rules[] __asm__("__start_ibtap_rules");
+extern const struct rule *const all_rules_end[] __asm__("__stop_ibtap_rules");
+
+static int compare_ids(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *const *judge_kinds(void)
+{
+	static const char **kinds;
+	size_t count = 0;
+
+	if (kinds)
+		return kinds;
+	kinds = checked(calloc(all_rules_end - all_rules + 1, sizeof(*kinds)));
+	for (const struct rule *const *rule = all_rules; rule < all_rules_end; rule++)
+		lsearch(&(*rule)->kind, kinds, &count, sizeof(*kinds), compare_ids);
+	qsort(kinds, count, sizeof(*kinds), compare_ids);
+	return kinds;
+}
+
+bool judge_kind_can_harm(const char *kind)
+{
+	for (const struct rule *const *rule = all_rules; rule < all_rules_end; rule++)
+		if (is((*rule)->kind, kind) && (*rule)->severity != HARMLESS)
+			return true;
+	return false;
+}
+
 struct judge *judge_new(void)
 {
 	struct judge *judge = checked(calloc(1, sizeof(*judge)));
@@ -75,11 +106,6 @@ const char *local_id(const struct input_event *event, const char *format, ...)
 	return id;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 struct memo *memo_find(const struct judge *judge, enum topic topic, const char *id)
 {
 	struct memo **found = tfind(&id, &judge->topics[topic].by_id, compare_ids);
@@ -128,25 +154,46 @@ struct memo *memo_add(struct judge *judge, enum topic topic, const char *id, enu
 	return memo;
 }
 
-static const struct finding *earlier_harm(const struct finding *harm, const struct finding *other)
+static bool is_among(const char *kind, const char *const *kinds)
 {
-	return other->rule->severity != HARMLESS && (!harm || other->first_ns < harm->first_ns) ?
-		       other :
-		       harm;
+	if (!kinds || !*kinds)
+		return true;
+	while (*kinds && !is(*kinds, kind))
+		kinds++;
+	return *kinds;
 }
 
-const struct finding *judge_harm(const struct judge *judge, u64 now_ns)
+static const struct finding *earlier_harm(const struct finding *harm, const struct finding *other,
+					  const char *const *kinds)
+{
+	if (other->rule->severity == HARMLESS || !is_among(other->rule->kind, kinds))
+		return harm;
+	return !harm || other->first_ns < harm->first_ns ? other : harm;
+}
+
+const struct finding *judge_harm(const struct judge *judge, u64 now_ns, const char *const *kinds)
 {
 	const struct finding *harm = NULL;
 	const struct memo *memo;
 
 	for (size_t i = 0; i < judge->count; i++)
-		harm = earlier_harm(harm, judge->findings[i]);
+		harm = earlier_harm(harm, judge->findings[i], kinds);
 	for (int topic = 0; topic < TOPIC_COUNT; topic++)
 		TAILQ_FOREACH(memo, &judge->topics[topic].by_age, queue)
 			if (memo->use == MEMO_PENDING && now_ns >= memo->time_ns + memo->doubt_ns)
-				harm = earlier_harm(harm, memo->finding);
+				harm = earlier_harm(harm, memo->finding, kinds);
 	return harm;
+}
+
+bool judge_is_settled(const struct judge *judge, const struct finding *finding, u64 now_ns)
+{
+	const struct memo *memo;
+
+	for (int topic = 0; topic < TOPIC_COUNT; topic++)
+		TAILQ_FOREACH(memo, &judge->topics[topic].by_age, queue)
+			if (memo->finding == finding && now_ns < memo->open_until_ns)
+				return false;
+	return true;
 }
 
 static void end_memos(struct judge *judge)

@@ -8,6 +8,7 @@
 #include "judge.h"
 
 #define GID_TEXT_SIZE 46
+#define FOREVER (~0ULL)
 
 typedef void rule_fn(struct judge *judge, const struct input_event *event);
 
@@ -47,6 +48,7 @@ struct memo {
 	struct finding *finding;
 	u64 time_ns;
 	u64 doubt_ns; /* for so long, a pending finding may yet prove to be none */
+	u64 open_until_ns; /* until then, its outcome is still to come */
 	TAILQ_ENTRY(memo) queue;
 };
 

@@ -13,7 +13,7 @@
 #define CONNECTION "connection[ from {saddr|sgid}][ to {daddr|dgid}][ port {dport}]"
 #define PRIVATE_DATA "[, with private data {private_text|private_data}]"
 
-static const struct rule no_listener = {
+RULE(no_listener) = {
 	.kind = "cm-no-listener",
 	.severity = FAILURE,
 	.key = REJECT_KEY,
@@ -24,7 +24,7 @@ static const struct rule no_listener = {
 		"there lists the listeners. RDMA ports are not TCP's, so 'ss' does not show them.",
 };
 
-static const struct rule by_application = {
+RULE(by_application) = {
 	.kind = "cm-rejected-by-application",
 	.severity = FAILURE,
 	.key = REJECT_KEY,
@@ -45,7 +45,7 @@ static const struct hint error_hints[] = {
 	{ 0 }
 };
 
-static const struct rule by_kernel = {
+RULE(by_kernel) = {
 	.kind = "cm-rejected-by-kernel",
 	.severity = FAILURE,
 	.key = REJECT_KEY,
@@ -74,7 +74,7 @@ static const struct hint reason_hints[] = {
 	{ 0 }
 };
 
-static const struct rule rejected = {
+RULE(rejected) = {
 	.kind = "cm-rejected",
 	.severity = FAILURE,
 	.key = REJECT_KEY,
@@ -90,7 +90,7 @@ static const struct rule rejected = {
 #define MESSAGE_EVIDENCE "port sport dport tries timeout_ms"
 #define MESSAGE "{attr_str}[ from {saddr}][ to {daddr|dgid}][ port {dport}]"
 
-static const struct rule retransmit = {
+RULE(retransmit) = {
 	.kind = "cm-retransmit",
 	.severity = DELAY,
 	.key = MESSAGE_KEY,
@@ -102,7 +102,7 @@ static const struct rule retransmit = {
 		"with 'perfquery'.",
 };
 
-static const struct rule timeout = {
+RULE(timeout) = {
 	.kind = "cm-timeout",
 	.severity = FAILURE,
 	.key = MESSAGE_KEY,
@@ -270,7 +270,7 @@ static void note_unanswered(struct judge *judge, const struct input_event *event
 		memo_cancel(judge, earlier);
 	}
 	if (finding->rule == &retransmit) {
-		memo_add(judge, TOPIC_RETRY, id, MEMO_PENDING, finding);
+		memo_add(judge, TOPIC_RETRY, id, MEMO_PENDING, finding)->open_until_ns = FOREVER;
 		return;
 	}
 	finding = judge_report(judge, finding);
@@ -337,6 +337,13 @@ static void on_state_change(struct judge *judge, const struct input_event *event
 		fact_set_text(finding, "attr_str", message);
 		fact_from_field(finding, "lost_ns", event, "dwell_ns");
 		note_unanswered(judge, event, finding, own);
+	}
+	if (message && !is(awaited_in(event_word(event, "new_state")) ?: "", message)) {
+		char id[ID_SIZE];
+		struct memo *retries = memo_find(judge, TOPIC_RETRY, message_id(id, message, own));
+
+		if (retries)
+			retries->open_until_ns = 0;
 	}
 	if (awaited_in(event_word(event, "new_state")))
 		memo_add(judge, TOPIC_CONNECTION, local_id(event, "%llx", own), MEMO_CONTEXT,

@@ -20,7 +20,7 @@ static const struct hint mode_hints[] = {
 	{ 0 }
 };
 
-static const struct rule too_long_datagram = {
+RULE(too_long_datagram) = {
 	.kind = "mtu-exceeded",
 	.severity = FAILURE,
 	.key = DROP_KEY " daddr mtu mode",
@@ -34,7 +34,7 @@ static const struct rule too_long_datagram = {
 	.hints = mode_hints,
 };
 
-static const struct rule too_long_connected = {
+RULE(too_long_connected) = {
 	.kind = "mtu-exceeded",
 	.severity = FAILURE,
 	.key = DROP_KEY " daddr mtu",
@@ -57,7 +57,7 @@ static const struct hint drop_hints[] = {
 	{ 0 }
 };
 
-static const struct rule dropped = {
+RULE(dropped) = {
 	.kind = "packet-dropped",
 	.severity = FAILURE,
 	.key = DROP_KEY,
@@ -68,7 +68,7 @@ static const struct rule dropped = {
 	.hints = drop_hints,
 };
 
-static const struct rule dropped_in_passing = {
+RULE(dropped_in_passing) = {
 	.kind = "packet-dropped",
 	.severity = HARMLESS,
 	.key = DROP_KEY,
@@ -90,7 +90,7 @@ static const struct hint status_hints[] = {
 	{ 0 }
 };
 
-static const struct rule completion_error = {
+RULE(completion_error) = {
 	.kind = "completion-error",
 	.severity = FAILURE,
 	.key = "dev_name wc_status dgid",
@@ -132,7 +132,7 @@ static const struct hint ring_hints[] = {
 	{ 0 }
 };
 
-static const struct rule tx_stall = {
+RULE(tx_stall) = {
 	.kind = "tx-stall",
 	.severity = OUTAGE,
 	.key = "dev_name ring dgid",
@@ -146,7 +146,7 @@ static const struct rule tx_stall = {
 	.hints = ring_hints,
 };
 
-static const struct rule pkey_missing = {
+RULE(pkey_missing) = {
 	.kind = "pkey-missing",
 	.severity = OUTAGE,
 	.key = "dev_name pkey",

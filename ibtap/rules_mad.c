@@ -28,7 +28,7 @@ static const struct hint status_hints[] = {
 	{ 0 }
 };
 
-static const struct rule refused = {
+RULE(refused) = {
 	.kind = "sa-refused",
 	.severity = OUTAGE,
 	.key = "ibdev port method attr_str mad_status mgid dgid pkey",
@@ -42,19 +42,19 @@ static const struct rule refused = {
 	.hints = status_hints,
 };
 
-static const struct rule no_group = {
+RULE(no_group) = {
 	.kind = "sendonly-no-group",
 	.severity = HARMLESS,
 	.key = "ibdev port mgid",
 	.evidence = QUERY_EVIDENCE,
-	.summary =
-		WHO "packets were sent to the group {group|mgid}, which the subnet administrator "
-		    "would not let it join as a sender" DROPPED,
+	.summary = WHO
+	"packets were sent to the group {group|mgid}, which the subnet administrator "
+	"would not let it join as a sender" DROPPED,
 	.advice = "This is usual when nobody listens to a group. It matters only if a receiver was "
 		  "expected: 'saquery -g' lists the groups.",
 };
 
-static const struct rule leave_refused = {
+RULE(leave_refused) = {
 	.kind = "sa-leave-refused",
 	.severity = HARMLESS,
 	.key = "ibdev port attr_str mad_status",
@@ -63,7 +63,7 @@ static const struct rule leave_refused = {
 	.advice = "Usually it had already forgotten the membership, as after a restart.",
 };
 
-static const struct rule no_sm = {
+RULE(no_sm) = {
 	.kind = "no-sm",
 	.severity = OUTAGE,
 	.key = "ibdev port sm_lid",
@@ -75,7 +75,7 @@ static const struct rule no_sm = {
 		"no group can be joined and no new peer reached.",
 };
 
-static const struct rule sa_timeout = {
+RULE(sa_timeout) = {
 	.kind = "sa-timeout",
 	.severity = OUTAGE,
 	.key = "ibdev port attr_str sm_lid",
@@ -87,7 +87,7 @@ static const struct rule sa_timeout = {
 		"not overloaded.",
 };
 
-static const struct rule sa_failed = {
+RULE(sa_failed) = {
 	.kind = "sa-failed",
 	.severity = FAILURE,
 	.key = "ibdev port attr_str error",
@@ -96,7 +96,7 @@ static const struct rule sa_failed = {
 	.advice = "Check the port with 'ibstat', and the adapter's messages in the kernel's log.",
 };
 
-static const struct rule path_failed = {
+RULE(path_failed) = {
 	.kind = "path-failed",
 	.severity = FAILURE,
 	.key = "ibdev port dgid pkey mad_status",
@@ -113,7 +113,7 @@ static const struct hint join_hints[] = {
 	{ 0 }
 };
 
-static const struct rule join_failed = {
+RULE(join_failed) = {
 	.kind = "join-failed",
 	.severity = FAILURE,
 	.key = "dev_name mgid error",
@@ -129,7 +129,7 @@ static const struct rule join_failed = {
 #define MAD_KEY "ibdev port mgmt_class method attr_str dlid"
 #define MAD "{ibdev}: a {mgmt_class} {method} of {attr_str}[ to LID {dlid}]"
 
-static const struct rule mad_retransmit = {
+RULE(mad_retransmit) = {
 	.kind = "mad-retransmit",
 	.severity = HARMLESS,
 	.key = MAD_KEY,
@@ -139,7 +139,7 @@ static const struct rule mad_retransmit = {
 		  "receiver, and the ports on the way with 'perfquery'.",
 };
 
-static const struct rule mad_timeout = {
+RULE(mad_timeout) = {
 	.kind = "mad-timeout",
 	.severity = FAILURE,
 	.key = MAD_KEY,

@@ -6,7 +6,7 @@
 /* A subnet manager announces itself to a new port too, and then makes it active. */
 #define ACTIVATION_NS (10 * NS_PER_S)
 
-static const struct rule port_down = {
+RULE(port_down) = {
 	.kind = "port-down",
 	.severity = OUTAGE,
 	.key = "ibdev port",
@@ -18,7 +18,7 @@ static const struct rule port_down = {
 		"Without down_ns in the evidence, the trace does not show the port coming back.",
 };
 
-static const struct rule sm_changed = {
+RULE(sm_changed) = {
 	.kind = "sm-changed",
 	.severity = DELAY,
 	.key = "ibdev port",
@@ -30,7 +30,7 @@ static const struct rule sm_changed = {
 		"'sminfo' and the subnet managers' logs.",
 };
 
-static const struct rule reconfigured = {
+RULE(reconfigured) = {
 	.kind = "port-changed",
 	.severity = HARMLESS,
 	.key = "ibdev port event",
@@ -39,7 +39,7 @@ static const struct rule reconfigured = {
 	.advice = "If this was not planned, see the subnet manager's log.",
 };
 
-static const struct rule adapter_error = {
+RULE(adapter_error) = {
 	.kind = "adapter-error",
 	.severity = OUTAGE,
 	.key = "ibdev port event",
@@ -90,6 +90,7 @@ static void on_active(struct judge *judge, const struct input_event *event, stru
 		fact_set_number(trouble->finding, "down_ns",
 				(s64)(event->wall_ns - trouble->finding->first_ns));
 		trouble->time_ns = event->wall_ns;
+		trouble->open_until_ns = event->wall_ns + ACTIVATION_NS;
 	} else if (trouble && event->wall_ns - trouble->time_ns < trouble->doubt_ns) {
 		memo_cancel(judge, trouble);
 	}
@@ -116,8 +117,10 @@ static void on_event(struct judge *judge, const struct input_event *event)
 		on_active(judge, event, trouble);
 		finding_free(finding);
 	} else if (!ongoing) {
-		memo_add(judge, TOPIC_PORT, port_id(event, finding), MEMO_PENDING, finding)
-			->doubt_ns = rule == &port_down ? 0 : ACTIVATION_NS;
+		trouble =
+			memo_add(judge, TOPIC_PORT, port_id(event, finding), MEMO_PENDING, finding);
+		trouble->doubt_ns = rule == &port_down ? 0 : ACTIVATION_NS;
+		trouble->open_until_ns = rule == &port_down ? FOREVER : 0;
 	} else {
 		if (rule == &sm_changed && trouble->finding->rule == &reconfigured) {
 			trouble->finding->rule = rule;

@@ -68,7 +68,7 @@ enum progress watch_turn(struct watch *watch)
 	u64 now_ns = monotonic_ns();
 	bool more = live_read(watch->live, false);
 
-	if (judge_harm(watch->judge, now_ns))
+	if (judge_harm(watch->judge, now_ns, NULL))
 		return FINISHED;
 	return more ? BEHIND : CAUGHT_UP;
 }
@@ -81,7 +81,7 @@ void watch_close(struct watch *watch)
 
 	while (live_read(watch->live, true))
 		;
-	harm = judge_harm(watch->judge, ~0ULL);
+	harm = judge_harm(watch->judge, ~0ULL, NULL);
 	if (harm) {
 		put_summary(&text, harm);
 		warnx("fault: %s: %s", harm->rule->kind, ibt_text_finish(&text));
