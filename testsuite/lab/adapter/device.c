@@ -11,6 +11,10 @@ struct softib_device *softib_devices[SOFTIB_DEVICES];
 static struct device *parent;
 static struct dentry *debug_directory;
 
+static uint send_sge = SOFTIB_MAX_SGE;
+module_param(send_sge, uint, 0400);
+MODULE_PARM_DESC(send_sge, "the most pieces that a send is said to take");
+
 static int softib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			       struct ib_udata *udata)
 {
@@ -23,7 +27,7 @@ static int softib_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_PORT_ACTIVE_EVENT,
 		.max_qp = PLENTY,
 		.max_qp_wr = PLENTY,
-		.max_send_sge = SOFTIB_MAX_SGE,
+		.max_send_sge = clamp_t(uint, send_sge, 2, SOFTIB_MAX_SGE),
 		.max_recv_sge = SOFTIB_MAX_SGE,
 		.max_cq = PLENTY,
 		.max_cqe = PLENTY,
@@ -176,6 +180,7 @@ remove_parent:
 static void __exit softib_exit(void)
 {
 	debugfs_remove_recursive(debug_directory);
+	softib_make_scarce(0);
 	remove_devices(SOFTIB_DEVICES);
 	softib_engine_stop();
 	root_device_unregister(parent);

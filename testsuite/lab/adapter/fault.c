@@ -17,6 +17,7 @@
 enum transport {
 	UD,
 	RC,
+	MAD, /* on the general services QP */
 	TRANSPORTS
 };
 
@@ -27,16 +28,31 @@ enum kind {
 	FAIL_SEND,
 	FAIL_POST,
 	REFUSE_SEND_ONLY,
+	FAIL_RECEIVE,
+	FAIL_ATTACH,
+	STARVE,
 	KINDS
 };
 
 static const char *const kind_names[KINDS] = {
-	[DROP_MAD] = "drop-mad",   [CORRUPT_MAD] = "corrupt-mad",
-	[WITHHOLD] = "withhold",   [FAIL_SEND] = "fail-send",
-	[FAIL_POST] = "fail-post", [REFUSE_SEND_ONLY] = "refuse-send-only",
+	[DROP_MAD] = "drop-mad",
+	[CORRUPT_MAD] = "corrupt-mad",
+	[WITHHOLD] = "withhold",
+	[FAIL_SEND] = "fail-send",
+	[FAIL_POST] = "fail-post",
+	[REFUSE_SEND_ONLY] = "refuse-send-only",
+	[FAIL_RECEIVE] = "fail-receive",
+	[FAIL_ATTACH] = "fail-attach",
+	[STARVE] = "starve",
 };
 
-static const char *const transport_names[TRANSPORTS] = { [UD] = "ud", [RC] = "rc" };
+static const char *const transport_names[TRANSPORTS] = { [UD] = "ud", [RC] = "rc", [MAD] = "mad" };
+
+static const char *const resource_names[SOFTIB_RESOURCES] = {
+	[SOFTIB_ALLOC_BUFFER] = "rx-skb", [SOFTIB_ALLOC_LINEAR] = "tx-linear",
+	[SOFTIB_ALLOC_OBJECT] = "object", [SOFTIB_MAP_TX] = "tx-map",
+	[SOFTIB_MAP_RX] = "rx-map",
+};
 
 static const char *const delay_names[SOFTIB_DELAYS] = {
 	[SOFTIB_DELAY_POST_SEND] = "post-send",
@@ -57,12 +73,20 @@ struct failure {
 	int code;
 };
 
+struct shortage {
+	int spared;
+	int remaining;
+};
+
 static struct {
 	struct mad_rule mad_rules[MAX_MAD_RULES];
 	u64 delay_ns[SOFTIB_DELAYS];
 	int withhold_remaining[TRANSPORTS];
 	struct failure post[TRANSPORTS];
+	struct failure receive[TRANSPORTS];
 	struct failure rc_send;
+	struct failure attach;
+	struct shortage shortages[SOFTIB_RESOURCES];
 	struct failure send_only_join;
 	unsigned long hits[KINDS];
 } faults;
@@ -88,6 +112,8 @@ static bool carries_data(const struct softib_qp *qp)
 
 static enum transport transport_of(const struct softib_qp *qp)
 {
+	if (!carries_data(qp))
+		return MAD;
 	return qp->ib.qp_type == IB_QPT_RC ? RC : UD;
 }
 
@@ -106,7 +132,41 @@ int softib_fault_post_error(const struct softib_qp *qp)
 {
 	struct failure *failure = &faults.post[transport_of(qp)];
 
-	return carries_data(qp) && strikes(&failure->remaining, FAIL_POST) ? -failure->code : 0;
+	if (qp->ib.qp_type == IB_QPT_SMI)
+		return 0;
+	return strikes(&failure->remaining, FAIL_POST) ? -failure->code : 0;
+}
+
+int softib_fault_attach_error(void)
+{
+	int error;
+
+	spin_lock_irq(&softib_lock);
+	error = strikes(&faults.attach.remaining, FAIL_ATTACH) ? -faults.attach.code : 0;
+	spin_unlock_irq(&softib_lock);
+	return error;
+}
+
+bool softib_fault_refuses(enum softib_resource resource)
+{
+	struct shortage *shortage = &faults.shortages[resource];
+	bool refuses = false;
+	unsigned long flags;
+
+	spin_lock_irqsave(&softib_lock, flags);
+	if (shortage->spared)
+		shortage->spared--;
+	else
+		refuses = strikes(&shortage->remaining, STARVE);
+	spin_unlock_irqrestore(&softib_lock, flags);
+	return refuses;
+}
+
+enum ib_wc_status softib_fault_receive_status(const struct softib_qp *qp)
+{
+	struct failure *failure = &faults.receive[transport_of(qp)];
+
+	return strikes(&failure->remaining, FAIL_RECEIVE) ? failure->code : IB_WC_SUCCESS;
 }
 
 enum ib_wc_status softib_fault_rc_status(void)
@@ -233,7 +293,7 @@ static int delay(const char *arguments)
 /* TRANSPORT COUNT */
 static int withhold(const char *arguments)
 {
-	int transport = take_name(&arguments, transport_names, TRANSPORTS);
+	int transport = take_name(&arguments, transport_names, MAD);
 
 	if (transport < 0)
 		return -EINVAL;
@@ -280,6 +340,57 @@ static int refuse_send_only(const char *arguments)
 	return set_failure(&faults.send_only_join, arguments, U16_MAX);
 }
 
+/* TRANSPORT STATUS COUNT */
+static int fail_receive(const char *arguments)
+{
+	int transport = take_name(&arguments, transport_names, MAD);
+
+	if (transport < 0)
+		return -EINVAL;
+	return set_failure(&faults.receive[transport], arguments, IB_WC_GENERAL_ERR);
+}
+
+/* ERRNO COUNT */
+static int fail_attach(const char *arguments)
+{
+	return set_failure(&faults.attach, arguments, MAX_ERRNO);
+}
+
+/* RESOURCE COUNT SPARED */
+static int starve(const char *arguments)
+{
+	int resource = take_name(&arguments, resource_names, SOFTIB_RESOURCES);
+	struct shortage wanted;
+
+	if (resource < 0 || sscanf(arguments, "%i %i", &wanted.remaining, &wanted.spared) != 2 ||
+	    wanted.spared < 0)
+		return -EINVAL;
+	faults.shortages[resource] = wanted;
+	return 0;
+}
+
+static unsigned long scarce_resources(void)
+{
+	unsigned long scarce = 0;
+	int i;
+
+	for (i = 0; i < SOFTIB_RESOURCES; i++)
+		if (READ_ONCE(faults.shortages[i].remaining))
+			scarce |= BIT(i);
+	return scarce;
+}
+
+/* softibDEVICE NUMBER */
+static int dispatch_event(const char *arguments)
+{
+	unsigned int device, number;
+
+	if (sscanf(arguments, "softib%u %u", &device, &number) != 2 || device >= SOFTIB_DEVICES)
+		return -EINVAL;
+	softib_port_event(softib_devices[device], number);
+	return 0;
+}
+
 /* up or down */
 static int set_link(const char *arguments)
 {
@@ -299,11 +410,20 @@ static const struct {
 	const char *name;
 	int (*run)(const char *arguments);
 } commands[] = {
-	{ "drop-mad", drop_mad },   { "corrupt-mad", corrupt_mad },
-	{ "delay", delay },	    { "withhold", withhold },
-	{ "release", release },	    { "fail-send", fail_send },
-	{ "fail-post", fail_post }, { "refuse-send-only", refuse_send_only },
-	{ "link", set_link },	    { "clear", clear },
+	{ "drop-mad", drop_mad },
+	{ "corrupt-mad", corrupt_mad },
+	{ "delay", delay },
+	{ "withhold", withhold },
+	{ "release", release },
+	{ "fail-send", fail_send },
+	{ "fail-post", fail_post },
+	{ "refuse-send-only", refuse_send_only },
+	{ "fail-receive", fail_receive },
+	{ "fail-attach", fail_attach },
+	{ "starve", starve },
+	{ "event", dispatch_event },
+	{ "link", set_link },
+	{ "clear", clear },
 };
 
 static int run_command(const char *line)
@@ -329,6 +449,8 @@ static ssize_t write_command(struct file *file, const char __user *text, size_t 
 	spin_lock_irq(&softib_lock);
 	error = run_command(strim(line));
 	spin_unlock_irq(&softib_lock);
+	if (!error)
+		error = softib_make_scarce(scarce_resources());
 	return error ? error : (ssize_t)length;
 }
 

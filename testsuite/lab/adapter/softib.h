@@ -149,11 +149,23 @@ enum softib_delay {
 	SOFTIB_DELAYS
 };
 
+enum softib_resource {
+	SOFTIB_ALLOC_BUFFER,
+	SOFTIB_ALLOC_LINEAR,
+	SOFTIB_ALLOC_OBJECT,
+	SOFTIB_MAP_TX,
+	SOFTIB_MAP_RX,
+	SOFTIB_RESOURCES
+};
+
 void softib_fault_add_files(struct dentry *directory);
 void softib_fault_spin(enum softib_delay place);
+int softib_fault_attach_error(void);
+bool softib_fault_refuses(enum softib_resource resource);
 /* The rest are locked. */
 int softib_fault_post_error(const struct softib_qp *qp);
 enum ib_wc_status softib_fault_rc_status(void);
+enum ib_wc_status softib_fault_receive_status(const struct softib_qp *qp);
 void softib_fault_hold_completion(const struct softib_qp *qp, struct softib_work *send);
 bool softib_fault_still_withheld(const struct softib_work *send);
 bool softib_fault_mad_survives(struct ib_mad *mad);
@@ -178,6 +190,9 @@ extern const struct ib_device_ops softib_qp_ops;
 void softib_address_from_ah(struct softib_address *address, const struct rdma_ah_attr *attr);
 void softib_flush_receives(struct softib_qp *qp); /* locked */
 void softib_qp_fail(struct softib_qp *qp); /* locked */
+
+/* scarcity.c */
+int softib_make_scarce(unsigned long scarce);
 
 /* sma.c */
 u16 softib_sma_answer(struct softib_device *device, struct ib_mad *mad); /* locked */

@@ -131,7 +131,7 @@ static void write_grh(const struct softib_port *source, const struct softib_work
 	receive->wc.wc_flags |= IB_WC_GRH;
 }
 
-/* Fills TO's first buffer, from MAD if there is one. Returns whether the send fitted. */
+/* Fills TO's first buffer, from MAD if there is one. Returns whether that succeeded. */
 static bool deliver(const struct softib_qp *from, const struct softib_work *send,
 		    struct softib_qp *to, const struct ib_mad *mad)
 {
@@ -142,7 +142,7 @@ static bool deliver(const struct softib_qp *from, const struct softib_work *send
 	int i;
 
 	receive->wc.qp = &to->ib;
-	receive->wc.status = fits ? IB_WC_SUCCESS : IB_WC_LOC_LEN_ERR;
+	receive->wc.status = fits ? softib_fault_receive_status(to) : IB_WC_LOC_LEN_ERR;
 	receive->wc.byte_len = offset + send->length;
 	receive->wc.src_qp = from->ib.qp_num;
 	receive->wc.slid = send->to.dlid == SOFTIB_PERMISSIVE_LID ? send->to.dlid : source->lid;
@@ -157,7 +157,7 @@ static bool deliver(const struct softib_qp *from, const struct softib_work *send
 			scatter(receive, offset, buffer_of(&send->sge[i]), send->sge[i].length);
 	}
 	softib_complete(to->ib.recv_cq, receive);
-	return fits;
+	return receive->wc.status == IB_WC_SUCCESS;
 }
 
 static struct softib_qp *unicast_receiver(const struct softib_qp *from,
@@ -251,9 +251,11 @@ static struct membership *find_membership(const struct ib_qp *ibqp, const union 
 
 static int softib_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	int error = 0;
+	int error = softib_fault_attach_error();
 	struct membership *member;
 
+	if (error)
+		return error;
 	mutex_lock(&softib_engine_mutex);
 	member = find_membership(ibqp, gid);
 	if (!member) {

@@ -71,6 +71,10 @@ fault() {
 	fail-send:[12]) inject "$1" "status:$2" "count:${3-1}" ;;
 	fail-post:[1-3]) inject "$1 $2" "errno:${4-12}" "count:${3-1}" ;;
 	refuse-send-only:[0-2]) inject "$1" "status:${3-0x0200}" "count:${2-all}" ;;
+	fail-receive:[23]) inject "$1 $2" "status:$3" "count:${4-1}" ;;
+	fail-attach:[0-2]) inject "$1" "errno:${3-22}" "count:${2-all}" ;;
+	starve:[1-3]) inject "$1 $2" "count:${3-1}" "number:${4-0}" ;;
+	event:2) inject "$1 $2" "number:$3" ;;
 	release:0 | clear:0) inject "$1" ;;
 	hits:[01]) show_hits "${@:2}" ;;
 	link:1)

@@ -86,7 +86,7 @@ interface_commands() {
 
 create_fabric() {
 	modprobe ib_umad
-	insmod /build/lab/softib.ko "srq=${FABRIC_SRQ:-1}"
+	insmod /build/lab/softib.ko "srq=${FABRIC_SRQ:-1}" ${FABRIC_SGE:+"send_sge=$FABRIC_SGE"}
 	launch_sm
 	modprobe -a ib_ipoib rdma_ucm
 	await test -e /sys/class/net/ib1
