@@ -21,6 +21,7 @@ kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu
 	runtime/kernel/read_verbs.c runtime/kernel/read_cm.c runtime/kernel/state.c \
 	runtime/kernel/read_ipoib.c runtime/kernel/read_packet.c runtime/kernel/notes.c \
 	runtime/kernel/watch_mad.c runtime/kernel/read_mad.c runtime/kernel/reject.c \
+	runtime/kernel/sidr.c runtime/kernel/outcome.c runtime/kernel/starved.c \
 	runtime/kernel/find_ipoib.c runtime/kernel/drop.c runtime/kernel/owner.c \
 	runtime/kernel/timing.c runtime/kernel/holding.c runtime/kernel/request.c
 kernel_set = runtime/kernel/publish.c runtime/kernel/set.c runtime/kernel/stat_set.c

@@ -317,7 +317,7 @@ FIELDS(SIDR_REQ) = {
 };
 
 FIELDS(SIDR_REP) = {
-	F_HEX(RequestID, 0, 32), F_ENUM(Status, 32, 8, mad_sidr_status),
+	F_HEX(RequestID, 0, 32), F_ENUM(Status, 32, 8, ib_cm_sidr_status),
 	F_DEC(AdditionalInformationLength, 40, 8), F_HEX(QPN, 64, 24), F_HEX(ServiceID, 96, 64),
 	F_HEX(Q_Key, 160, 32), F_BYTES(AdditionalInformation, 192, 576),
 	F_BYTES(PrivateData, 768, 1088),

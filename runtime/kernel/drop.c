@@ -8,7 +8,6 @@
 /* The driver's constants. */
 enum {
 	IBT_IPOIB_FLAG_OPER_UP = 0,
-	IBT_IPOIB_PKEY_ASSIGNED = 3,
 	IBT_IPOIB_FLAG_MCAST_FLUSH = 4,
 	IBT_IPOIB_MCAST_FLAG_ATTACHED = 3,
 	IBT_IPOIB_OP_CM = 1 << 30,
@@ -19,6 +18,7 @@ enum {
 /* A verdict is a reason and the counters raised, in one number. 0 means "no drop". */
 #define IBT_IS_DROP BIT(16)
 #define IBT_ON_CONNECTION BIT(17)
+#define IBT_IN_RECEIVE BIT(18) /* the packet is that of ibt_receiving */
 #define IBT_VERDICT_STATUS_SHIFT 24 /* a failed receive's status rides along */
 #define IBT_VERDICT(reason, counted) \
 	(IBT_IS_DROP | (u8)IBT_COUNTED_##counted << 8 | IBT_IPOIB_DROP_REASON_##reason)
@@ -31,6 +31,7 @@ struct ibt_discard {
 	unsigned long header; /* where the IPoIB header is */
 	u8 address[IBT_HWADDR_SIZE];
 	s32 protocol;
+	bool interrupts_off;
 };
 
 static void ibt_open_discard(struct ibt_discard *packet, unsigned long dev, unsigned long skb)
@@ -41,6 +42,7 @@ static void ibt_open_discard(struct ibt_discard *packet, unsigned long dev, unsi
 	packet->priv = ibt_ipoib_priv(dev);
 	packet->header = address + IBT_HWADDR_SIZE;
 	packet->protocol = ibt_net16(packet->header);
+	packet->interrupts_off = false;
 	ibt_copy_or_clear(packet->address, address, sizeof(packet->address));
 }
 
@@ -71,20 +73,28 @@ static u32 ibt_judge_xmit(const struct ibt_discard *packet)
 {
 	unsigned long path = ibt_find_path(packet->priv, packet->address + IBT_HWADDR_GID);
 	bool is_arp = ibt_is_arp(packet);
+	int has_neighbour;
 
 	if (!is_arp && packet->protocol != ETH_P_IP && packet->protocol != ETH_P_IPV6 &&
 	    packet->protocol != ETH_P_TIPC)
 		return IBT_VERDICT(BAD_PROTOCOL, TX_DROPPED);
 	/* Every other failure has removed the neighbour by now. */
-	if (ibt_is_for_group(packet) || (!is_arp && ibt_path_has_neighbour(path, packet->address)))
+	has_neighbour = is_arp ? 0 : ibt_path_has_neighbour(path, packet->address);
+	if (ibt_is_for_group(packet) || has_neighbour > 0)
 		return IBT_VERDICT(NEIGH_QUEUE_FULL, TX_DROPPED);
+	if (has_neighbour == IBT_UNKNOWN)
+		return IBT_VERDICT(OTHER, TX_DROPPED);
 	if (!ibt_pointer(IBT_PRIV(packet->priv, broadcast)) ||
 	    (path && (s32)ibt_u32(IBT_PATH(path, query_id)) < 0))
 		return IBT_VERDICT(PATH_NOT_READY, TX_DROPPED);
-	/* Only for ARP is the driver's lock sure to be held, so that nothing has changed. */
-	if (!is_arp)
-		return IBT_VERDICT(OTHER, TX_DROPPED);
-	return path ? IBT_VERDICT(PATH_QUEUE_FULL, TX_DROPPED) : IBT_VERDICT(NO_MEMORY, TX_DROPPED);
+	if (is_arp && path)
+		return IBT_VERDICT(PATH_QUEUE_FULL, TX_DROPPED);
+	/*
+	 * Under the driver's lock nothing has changed, so a path or a connection could not be
+	 * made. Outside it, a neighbour that could not be made looks like one just removed.
+	 */
+	return is_arp || packet->interrupts_off ? IBT_VERDICT(NO_MEMORY, TX_DROPPED) :
+						  IBT_VERDICT(OTHER, TX_DROPPED);
 }
 
 static u32 ibt_judge_neighbour(const struct ibt_discard *packet)
@@ -128,20 +138,39 @@ static u32 ibt_judge_post(const struct ibt_discard *packet)
 	return IBT_VERDICT(POST_SEND_FAILED, TX_ERRORS);
 }
 
+/* Is the interface's one work request still that of an earlier send, or of another mapping? */
+static bool ibt_is_unposted(unsigned long priv)
+{
+	u64 slot = ibt_u64(IBT_PRIV(priv, tx_wr_wr) + IBT_AT(ib_send_wr, wr_id));
+	unsigned long buffer = ibt_pointer(IBT_PRIV(priv, tx_ring)) + slot * IBT_SIZE(ipoib_tx_buf);
+	s64 head = ibt_u32(IBT_PRIV(priv, tx_head));
+
+	if ((s64)slot == IBT_UNKNOWN || head == IBT_UNKNOWN)
+		return false;
+	/* A send that is posted moves the head on by one. */
+	return slot & IBT_IPOIB_OP_CM || (slot ^ head) & 1 ||
+	       ibt_u64(buffer + IBT_AT(ipoib_tx_buf, mapping)) !=
+		       ibt_u64(IBT_PRIV(priv, tx_sge) + IBT_AT(ib_sge, addr));
+}
+
 static u32 ibt_judge_datagram(const struct ibt_discard *packet)
 {
 	unsigned long skb = packet->skb;
+	u32 verdict = ibt_judge_post(packet);
 
 	/* The first thing done to a packet for segmentation is to pull its headers. */
 	if (ibt_u16(IBT_SHINFO(ibt_shinfo(skb), gso_size)) > 0)
 		return ibt_pointer(IBT_SKB(skb, data)) == packet->header ?
 			       IBT_VERDICT(BAD_LAYOUT, BOTH) :
-			       ibt_judge_post(packet);
+			       verdict;
 	/* Only a driver that was built without connected mode frees these here. */
 	if (ibt_u32(IBT_SKB(skb, len)) >
 	    ibt_u32(IBT_PRIV(packet->priv, mcast_mtu)) + IBT_IPOIB_HEADER_SIZE)
 		return IBT_VERDICT(TOO_LONG_DATAGRAM, BOTH);
-	return ibt_judge_post(packet);
+	/* ARP has neither socket nor route. */
+	if (verdict == IBT_VERDICT(POST_SEND_FAILED, TX_ERRORS) && ibt_is_unposted(packet->priv))
+		return IBT_VERDICT(DMA_FAILED, TX_ERRORS);
+	return verdict;
 }
 
 /* Stands for the kernel's other functions, which are probed too if IPoIB is built in. */
@@ -168,6 +197,9 @@ static const struct ibt_freer {
 	{ "ipoib_ib_dev_stop_default", IBT_VERDICT(TX_ABANDONED, NONE) },
 	{ "ipoib_cm_tx_destroy", IBT_VERDICT(TX_ABANDONED, NONE) | IBT_ON_CONNECTION },
 	{ "ipoib_cm_tx_reap", IBT_VERDICT(TX_ABANDONED, NONE) | IBT_ON_CONNECTION },
+	{ "ipoib_alloc_rx_skb", IBT_VERDICT(RX_NO_BUFFER, RX_DROPPED) | IBT_IN_RECEIVE },
+	{ "ipoib_cm_alloc_rx_skb",
+	  IBT_VERDICT(RX_NO_BUFFER, RX_DROPPED) | IBT_IN_RECEIVE | IBT_ON_CONNECTION },
 	/* These free what has been sent, has been reported, or is a multicast's echo. */
 	{ "ipoib_ib_handle_tx_wc" },
 	{ "ipoib_cm_handle_tx_wc" },
@@ -213,24 +245,41 @@ static const struct ibt_freer *ibt_freer_at(const struct ibt_site *site)
 	return &ibt_freers[index];
 }
 
-static __maybe_unused unsigned long ibt_skb_interface(unsigned long skb)
+static __maybe_unused unsigned long ibt_freed_interface(unsigned long skb, u32 verdict)
 {
-	return ibt_pointer(IBT_SKB(skb, dev));
+	return verdict & IBT_IN_RECEIVE ? raw_cpu_read(ibt_receiving.dev) :
+					  ibt_pointer(IBT_SKB(skb, dev));
+}
+
+static bool ibt_had_interrupts_off(const struct pt_regs *regs)
+{
+#ifdef CONFIG_X86
+	return !(regs->flags & X86_EFLAGS_IF);
+#else
+	return false;
+#endif
 }
 
 static __maybe_unused u32 ibt_judge_free(const struct ibt_site *site, unsigned long skb)
 {
-	const struct ibt_freer *freer = ibt_freer_at(site);
+	unsigned long dev = ibt_pointer(IBT_SKB(skb, dev));
+	const struct ibt_freer *freer;
 	struct ibt_discard packet;
 
+	if (!site->regs || !ibt_this_cpu())
+		return 0;
+	freer = ibt_freer_at(site);
+	if (freer->verdict & IBT_IN_RECEIVE)
+		return ibt_is_starved() ? freer->verdict : 0;
 	/* An empty receive buffer has no interface. */
 	if (ibt_never_drops(freer) || !ibt_u64(IBT_SKB(skb, dev)))
 		return 0;
 	if (!freer->judge)
 		return freer->verdict;
-	if (!ibt_skb_interface(skb))
+	if (!dev)
 		return IBT_VERDICT(OTHER, UNKNOWN);
-	ibt_open_discard(&packet, ibt_skb_interface(skb), skb);
+	ibt_open_discard(&packet, dev, skb);
+	packet.interrupts_off = ibt_had_interrupts_off(site->regs);
 	return freer->verdict | freer->judge(&packet);
 }
 
@@ -244,25 +293,43 @@ static __maybe_unused u32 ibt_judge_length(unsigned long dev, unsigned long skb,
 	return IBT_VERDICT(TOO_LONG_DATAGRAM, BOTH);
 }
 
-/* For a receive that has not succeeded. */
-static __maybe_unused u32 ibt_judge_receive(unsigned long wc)
+static u32 ibt_judge_rc_status(unsigned long wc)
 {
-	u8 status = ibt_u32(wc + IBT_AT(ib_wc, status));
+	s64 status = ibt_u32(wc + IBT_AT(ib_wc, status));
 
 	/* The driver drains a connection with a request that has no buffer. */
-	if ((ibt_u64(wc + IBT_AT(ib_wc, wr_id)) & IBT_RING_SLOT) >= IBT_MAX_RING)
+	if (status <= 0 || (ibt_u64(wc + IBT_AT(ib_wc, wr_id)) & IBT_RING_SLOT) >= IBT_MAX_RING)
 		return 0;
 	return (u32)status << IBT_VERDICT_STATUS_SHIFT |
 	       (status == IBT_WC_STATUS_WR_FLUSH_ERR ? IBT_VERDICT(RX_FLUSHED, RX_DROPPED) :
 						       IBT_VERDICT(RX_ERROR, RX_DROPPED));
 }
 
+/* Every receive passes here. */
+static __maybe_unused u32 ibt_judge_receive(unsigned long dev, unsigned long wc, bool connected)
+{
+	u32 verdict = connected ? ibt_judge_rc_status(wc) : 0;
+
+	return ibt_follows_drop(dev, wc, verdict) ? IBT_VERDICT(RX_NO_BUFFER, RX_DROPPED) : verdict;
+}
+
 static void ibt_read_dropped(struct ibt_packet_fields *out, unsigned long skb, u32 verdict)
 {
-	if (verdict & IBT_ON_CONNECTION)
+	const struct ibt_receive *receive = raw_cpu_ptr(&ibt_receiving);
+
+	switch (verdict & (IBT_IN_RECEIVE | IBT_ON_CONNECTION)) {
+	case IBT_IN_RECEIVE | IBT_ON_CONNECTION:
+		ibt_read_rc_received(out, receive->dev, receive->wc);
+		break;
+	case IBT_IN_RECEIVE:
+		ibt_read_ud_received(out, receive->dev, receive->wc);
+		break;
+	case IBT_ON_CONNECTION:
 		ibt_read_connected(out, skb);
-	else
+		break;
+	default:
 		ibt_read_datagram(out, skb);
+	}
 }
 
 static void ibt_read_drop(struct ibt_drop_fields *out, u32 verdict, s32 mtu)
@@ -284,18 +351,4 @@ static void ibt_read_completed(struct ibt_packet_fields *out, unsigned long dev,
 		ibt_read_rc_sent(out, wc);
 	else
 		ibt_read_ud_sent(out, dev, wc);
-}
-
-static __maybe_unused void ibt_note_pkey_check(unsigned long dev)
-{
-	ibt_note(ibt_task_key(IBT_NOTE_PKEY_CHECK), dev);
-}
-
-/* The interface whose P_Key this task has just looked for in vain, or 0. */
-static __maybe_unused unsigned long ibt_interface_without_pkey(void)
-{
-	unsigned long dev = ibt_recall(ibt_task_key(IBT_NOTE_PKEY_CHECK));
-	s64 flags = ibt_u32(IBT_PRIV(ibt_ipoib_priv(dev), flags));
-
-	return flags & BIT(IBT_IPOIB_PKEY_ASSIGNED) ? 0 : dev;
 }

@@ -7,7 +7,7 @@
 #include <linux/rbtree.h>
 
 #define IBT_MAX_TREE_DEPTH 64
-#define IBT_MAX_WALK 16384
+#define IBT_MAX_WALK 4096 /* nodes of lists, in one hit */
 
 #define IBT_PATH(path, member) ((path) + IBT_AT(ipoib_path, member))
 #define IBT_NEIGH(neigh, member) ((neigh) + IBT_AT(ipoib_neigh, member))
@@ -49,7 +49,8 @@ static unsigned long ibt_find_group(unsigned long priv, const u8 *mgid)
 			       IBT_AT(ipoib_mcast, mcmember) + IBT_AT(ib_sa_mcmember_rec, mgid));
 }
 
-static bool ibt_path_has_neighbour(unsigned long path, const u8 *address)
+/* 1 or 0; unknown if the path has too many. */
+static int ibt_path_has_neighbour(unsigned long path, const u8 *address)
 {
 	int steps = IBT_MAX_WALK;
 	unsigned long node;
@@ -58,8 +59,8 @@ static bool ibt_path_has_neighbour(unsigned long path, const u8 *address)
 	ibt_for_each_node(node, IBT_PATH(path, neigh_list), steps)
 		if (ibt_net32(IBT_NEIGH(node - IBT_AT(ipoib_neigh, list), daddr)) ==
 		    ibt_be32(address))
-			return true;
-	return false;
+			return 1;
+	return steps < 0 ? IBT_UNKNOWN : 0;
 }
 
 struct ibt_ring {
@@ -112,15 +113,25 @@ static struct ibt_ring ibt_fullest_ring(unsigned long priv)
 						 tx + IBT_AT(ipoib_cm_tx, tx_tail));
 		}
 	}
-	/* A connection that has lost its neighbour is on no list. */
-	if (unseen > max(fullest.outstanding, 0))
-		return (struct ibt_ring){ IBT_MODE_CONNECTED, IBT_UNKNOWN };
-	return fullest;
+	if (unseen <= max(fullest.outstanding, 0))
+		return fullest;
+	/* The rest are past the walk's end, or on no list, having lost their neighbours. */
+	if (steps < 0 && fullest.mode == IBT_MODE_DATAGRAM)
+		return (struct ibt_ring){ IBT_UNKNOWN, IBT_UNKNOWN };
+	return (struct ibt_ring){ IBT_MODE_CONNECTED, IBT_UNKNOWN };
 }
 
-static void ibt_read_stall(struct ibt_stall_fields *out, unsigned long dev)
+/* One walk serves all the readers of a hit. */
+static DEFINE_PER_CPU(struct ibt_ring, ibt_stalled_ring);
+
+static __maybe_unused void ibt_find_stall(unsigned long dev)
 {
-	struct ibt_ring ring = ibt_fullest_ring(ibt_ipoib_priv(dev));
+	*raw_cpu_ptr(&ibt_stalled_ring) = ibt_fullest_ring(ibt_ipoib_priv(dev));
+}
+
+static void ibt_read_stall(struct ibt_stall_fields *out)
+{
+	struct ibt_ring ring = *raw_cpu_ptr(&ibt_stalled_ring);
 
 	out->ring = ring.mode;
 	out->outstanding = ring.outstanding;
@@ -129,7 +140,7 @@ static void ibt_read_stall(struct ibt_stall_fields *out, unsigned long dev)
 static void ibt_read_stalled(struct ibt_packet_fields *out, unsigned long dev)
 {
 	unsigned long priv = ibt_ipoib_priv(dev), skb = 0;
-	struct ibt_ring ring = ibt_fullest_ring(priv);
+	struct ibt_ring ring = *raw_cpu_ptr(&ibt_stalled_ring);
 	s32 all = ibt_all_outstanding(priv);
 
 	/* A ring's size is a power of two. The queue stops at that many, and wakes at half. */

@@ -15,12 +15,16 @@ enum ibt_note_kind {
 	IBT_NOTE_ARGUMENT, /* of a task and a call, for the return probe */
 	IBT_NOTE_FREER, /* of an instruction: the function that it lies in */
 	IBT_NOTE_DESTROY_ERROR, /* of a connection and its ID */
+	IBT_NOTE_RX_COUNTERS, /* of an interface: what they are unless a receive is starved */
 	/* The rest are of a task. */
 	IBT_NOTE_REJ_CONNECTION,
 	IBT_NOTE_REJ_STATE,
 	IBT_NOTE_REJ_PORT,
 	IBT_NOTE_REJ_MESSAGE,
+	IBT_NOTE_SIDR_REQUEST,
 	IBT_NOTE_PKEY_CHECK,
+	IBT_NOTE_JOIN,
+	IBT_NOTE_JOIN_INTERFACE,
 };
 
 struct ibt_note {
@@ -45,17 +49,23 @@ static u64 ibt_task_key(enum ibt_note_kind kind)
 	return ibt_note_key(kind, (unsigned long)current, ibt_in_interrupt());
 }
 
-static void ibt_note(u64 key, u64 value)
+/* Returns the note that it replaces. */
+static s64 ibt_note(u64 key, u64 value)
 {
 	struct ibt_note *ways = ibt_notes[key >> (64 - IBT_NOTE_BITS)], *note = ways;
+	u64 old;
 	int i;
 
 	for (i = 1; i < IBT_NOTE_WAYS && (note->check ^ note->value) != key; i++)
 		if ((ways[i].check ^ ways[i].value) == key || ways[i].used_ns < note->used_ns)
 			note = &ways[i];
+	old = READ_ONCE(note->value);
+	if ((READ_ONCE(note->check) ^ old) != key)
+		old = IBT_UNKNOWN;
 	WRITE_ONCE(note->used_ns, ktime_get_mono_fast_ns());
 	WRITE_ONCE(note->value, value);
 	WRITE_ONCE(note->check, key ^ value);
+	return old;
 }
 
 static s64 ibt_recall(u64 key)

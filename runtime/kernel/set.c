@@ -79,6 +79,22 @@ static bool ibt_is_resolved(unsigned int event)
 	return false;
 }
 
+/* In a set with both, completion_error's probe of a datagram's receive serves drop too. */
+static bool ibt_shares_receive(void)
+{
+	return ibt_calls[IBT_EVENT_ib_ipoib_drop] && ibt_calls[IBT_EVENT_ib_ipoib_completion_error];
+}
+
+static bool ibt_is_shared(const struct ibt_point *point)
+{
+	return ibt_shares_receive() && strstr(point->place, "(\"ipoib_ib_handle_rx_wc@");
+}
+
+static bool ibt_is_in_use(unsigned int event)
+{
+	return ibt_is_printed(event) || ibt_has_listeners(event);
+}
+
 /* SystemTap takes all copies of an inline function or none, and healthy packets pass some. */
 static bool ibt_is_idle(unsigned int event, const struct ibt_point *point)
 {
@@ -88,6 +104,16 @@ static bool ibt_is_idle(unsigned int event, const struct ibt_point *point)
 	       ibt_never_drops(ibt_freer_named(colon + 1));
 }
 
+static bool ibt_is_needed(unsigned int event, const struct ibt_point *point)
+{
+	if (event == IBT_EVENT_ib_ipoib_drop && ibt_is_shared(point))
+		return false;
+	if (event == IBT_EVENT_ib_ipoib_completion_error && ibt_is_shared(point) &&
+	    ibt_is_in_use(IBT_EVENT_ib_ipoib_drop))
+		return true;
+	return ibt_is_in_use(event) && !ibt_is_idle(event, point);
+}
+
 static void ibt_choose_points(unsigned int event)
 {
 	struct ibt_point point;
@@ -95,13 +121,14 @@ static void ibt_choose_points(unsigned int event)
 
 	for (i = 0; ibt_get_point(i, &point); i++)
 		if (!strcmp(point.alias, ibt_events[event].alias))
-			ibt_arm_point(i, (ibt_is_printed(event) || ibt_has_listeners(event)) &&
-						 !ibt_is_idle(event, &point));
+			ibt_arm_point(i, ibt_is_needed(event, &point));
 }
 
 static void ibt_arm(unsigned int event)
 {
 	ibt_choose_points(event);
+	if (event == IBT_EVENT_ib_ipoib_drop)
+		ibt_choose_points(IBT_EVENT_ib_ipoib_completion_error);
 	systemtap_module_refresh(NULL);
 	if (event == IBT_EVENT_ib_cm_state_change && ibt_quiet && !ibt_has_listeners(event))
 		ibt_forget_states();

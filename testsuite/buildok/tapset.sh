@@ -11,14 +11,14 @@ points() {
 	stap -p2 -e "probe $1 { println(name) }" 2>>warnings.txt | grep -o 'pc=[^ ]*' | sort
 }
 
-events='(state_change|reject|drop|completion_error|tx_stall|pkey_missing)'
+events='(state_change|reject|sidr_reject|drop|completion_error|tx_stall|pkey_missing|join_failed)'
 stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return, ib_mad.*, ib_sa.*, ib_core.*' >listing.txt
 stap -L 'ib_ipoib.UD.ipoib_send.posted, ib_ipoib.CM.ipoib_cm_send.posted' >>listing.txt
 awk '/^#/ { next }
      /^\t/ { for (i = 1; i <= NF; i++) for (v = 2; v <= n; v++) print head[1] "." $i, head[v]; next }
      { n = split($0, head) }' "$src/testsuite/buildok/names.txt" | sort -u >promised.txt
 awk '{ for (i = 2; i <= NF; i++) { sub(/:.*/, "", $i); print $1, $i } }' listing.txt | sort -u >present.txt
-none "all $(wc -l <promised.txt) promised aliases and variables resolve" "$(comm -23 promised.txt present.txt)"
+empty "all $(wc -l <promised.txt) promised aliases and variables resolve" comm -23 promised.txt present.txt
 
 lab exec bash -c 'find /usr/lib/debug/lib/modules -name ib_cm.ko -o -name ib_ipoib.ko | xargs nm' |
 	awk '$2 ~ /^[tT]$/ && $3 !~ /\.(cold|part)/ { sub(/\..*/, "", $3); print $3 }' | sort -u >outlined.txt
@@ -43,7 +43,16 @@ each_once 'ib_ipoib.*' 'ib_ipoib\.[a-z_]+'
 each_once 'ib_ipoib.*.*' 'ib_ipoib\.(UD|CM)\.[a-z_]+'
 each_once 'ib_cm.*.return' 'ib_cm\..*\.return'
 each_once 'ib_ipoib.*.*.return' 'ib_ipoib\.(UD|CM)\..*\.return'
-none "and stap has no warning" "$(grep -vxF "${expected_warning-}" warnings.txt)"
+empty "and stap has no warning" awk -v expected="${expected_warning-}" '$0 != expected' warnings.txt
+
+# offered FAMILY: the variables that all its aliases have, and so each hit of FAMILY.*.
+offered() {
+	awk -v family="^$1[.][a-z_]+$" '$1 ~ family && $2 ~ /^[a-z]/ { aliases += !seen[$1]++; uses[$2]++ }
+		END { for (name in uses) if (uses[name] == aliases) print name }' present.txt | sort
+}
+empty "each hit of ib_ipoib.* has the interface" comm -13 <(offered ib_ipoib) <(printf '%s\n' argstr dev_name mode name)
+empty "each hit of ib_cm.* has the connection" comm -13 <(offered ib_cm) \
+	<(grep -m 1 '^ib_cm ' "$src/testsuite/buildok/names.txt" | cut -d' ' -f2- | xargs -n 1 | sort)
 
 stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
 same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read(' | wc -l)" 1
@@ -57,15 +66,16 @@ resolved() {
 same "another script comes out as it does without the tapset, even with a hexdump of its own" \
 	"$(stap -v -p2 -e "$other" | tee other.txt | resolved)" "$(lab exec stap -v -w -p2 -e "$other" 2>/dev/null | resolved)"
 stap -p2 -e 'probe begin { println(ib_cm_state_num2str(1), _hexdump(0, 1)) }' >helpers.txt
-none "the helpers need no InfiniBand module" "$(grep -E 'dwarf_cast|module\("' helpers.txt)"
+empty "the helpers need no InfiniBand module" sed -En '/dwarf_cast|module\("/p' helpers.txt
 
 # Where the modules are compressed, Debian's SystemTap finds their debug info only with this.
 plain='links=(/root/.systemtap/ofed/debug_links-*)
 	SYSTEMTAP_DEBUGINFO_PATH=/usr/lib/debug:${links[0]} stap -p2 -I /usr/local/share/systemtap/tapset -e "$1"'
 lab exec bash -c "$plain" - 'probe begin { ib_dprint_on() } probe ib_cm.state_change { hexdump(cm_id, 1) }' >plain.txt
 has "plain stap needs no flag but -I" plain.txt 'function."cm_destroy_id@'
-none "every point that state_change watches is there" "$(grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/ofed_cm_state.stp" |
-	cut -d'"' -f2 | sort -u | comm -23 - <(grep -o 'function("[a-z_]*' plain.txt | cut -d'"' -f2 | sort -u))"
+grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/ofed_cm_state.stp" | cut -d'"' -f2 | sort -u >watched.txt
+grep -o 'function("[a-z_]*' plain.txt | cut -d'"' -f2 | sort -u >placed.txt
+empty "every point that state_change watches is there" comm -23 watched.txt placed.txt
 
 same "stap knows the kernel by the release that uname gives, or it would run no script there" \
 	"$(stap -vv -p1 -e 'probe begin { }' 2>&1 | sed -n 's/^Session arch: .* release: //p')" "$(lab exec printenv RELEASE)"

@@ -10,7 +10,7 @@ ib_cm.cm_lap_handler.return likewise'
 
 # A probe for each list of variables. It prints them as dprint would, and then argstr.
 lab exec ofed-stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return' |
-	grep -Ev '^ib_(cm\.(state_change|reject)|ipoib\.[a-z_]+)\.return' >listing.txt
+	grep -Ev '^ib_(cm\.(state_change|reject|sidr_reject)|ipoib\.[a-z_]+)\.return' >listing.txt
 awk '{
 	body = ""
 	for (i = 2; i <= NF; i++) {
@@ -36,6 +36,7 @@ connections() {
 	serve --count 1 --reject 198.51.100.2 7002 && ! cmpeer connect 198.51.100.2 7002 && wait $!
 	! cmpeer connect 198.51.100.2 7003 || return
 	serve --count 1 --sidr 198.51.100.2 7004 && cmpeer connect --sidr 198.51.100.2 7004 && wait $!
+	! cmpeer connect --sidr 198.51.100.2 7011 || return
 	# A slow listener gets the REQ again, and answers with an MRA.
 	serve --ignore 198.51.100.2 7005 && ! cmpeer connect --timeout 20000 198.51.100.2 7005
 	kill $! && wait
@@ -57,7 +58,12 @@ connections() {
 
 interfaces() {
 	echo 0x8001 >/sys/class/net/ib0/create_child
+	fabric fault fail-attach 1
+	ip link set ib0.8001 up
+	await -t 600 grep -q join_failed /tmp/all.txt
 	echo 0x8001 >/sys/class/net/ib0/delete_child
+	fabric fault starve rx-skb 2
+	udpburst 198.51.100.2 3 8 && ping -qc 1 198.51.100.2 >&2
 	echo 0x8002 >/sys/class/net/ib0/create_child
 	ip link set ib0.8002 up
 	echo 0x8002 >/sys/class/net/ib0/delete_child
@@ -93,7 +99,7 @@ same "$(wc -l <fired.txt) aliases fire: all but those that cannot" \
 	"$(cut -d' ' -f1 listing.txt | sort | comm -23 - <(awk '{ print $2 }' fired.txt))" \
 	"$(awk 'NF { print $1 }' <<<"$cannot_fire" | grep -xFf <(cut -d' ' -f1 listing.txt) | sort)"
 
-none "each variable has the value that argstr shows" "$(perl -ne '
+empty "each variable has the value that argstr shows" perl -ne '
 	my ($script, $line) = split / \| /;
 	my %variable = $script =~ / (\w+)=(\S*)/g;
 	while ($line =~ /(\w+)=(\S+)/g) {
@@ -101,16 +107,18 @@ none "each variable has the value that argstr shows" "$(perl -ne '
 		my $value = $variable{"${key}_str"} // $variable{$key} // "absent";
 		$shown = unpack "q", pack "Q", hex $shown if $shown =~ /^0x/ && $key ne "retstr";
 		print "$key: $_" unless $shown eq "?" ? $value =~ /^(-1|)$/ : $value eq $shown;
-	}' all.txt | head)"
+	}' all.txt
 
 sed 's/ .* | / /' all.txt >lines.txt
-none "every IPoIB alias knows its interface" \
-	"$(grep '^ib_ipoib' lines.txt | grep -vE '^[^ ]*\.return | dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)' | head)"
-none "every ib_cm alias knows its adapter, unless the connection is gone" \
-	"$(grep '^ib_cm.* ibdev=?' lines.txt | grep -v 'cm_event=TIMEWAIT_EXIT' | head)"
+empty "every IPoIB alias knows its interface" \
+	awk '/^ib_ipoib/ && !/^[^ ]*\.return | dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)/' lines.txt
+empty "every ib_cm alias knows its adapter, unless the connection is gone" \
+	awk '/^ib_cm.* ibdev=\?/ && !/cm_event=TIMEWAIT_EXIT/' lines.txt
+same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 2
 has "a REQ times out" lines.txt 'state_change .* dport=7007 .*old_state=REQ_SENT new_state=IDLE cause=cm_process_send_error '
 has "a SIDR request times out" lines.txt 'state_change .* dport=7009 .*old_state=SIDR_REQ_SENT new_state=IDLE cause=cm_process_send_error '
-none "no chain of states is broken" "$(sed 's/^/0 0 0 /; s/state_change/&:/' lines.txt | awk -f "$src/testsuite/chains.awk" | grep BROKEN)"
+sed 's/^/0 0 0 /; s/state_change/&:/' lines.txt | awk -f "$src/testsuite/chains.awk" >chains.txt
+empty "no chain of states is broken" sed -n /BROKEN/p chains.txt
 has "cm_process_send_error has the status" lines.txt 'cm_process_send_error .* dport=7007 .* wc_status=RESP_TIMEOUT_ERR$'
 has "cm_issue_rej has the reason" lines.txt 'cm_issue_rej .* sport=7003 .* rej_reason=INVALID_SERVICE_ID$'
 has "ipoib_vlan_add has the P_Key" lines.txt 'ipoib_vlan_add dev_name=ib0 .* pkey=0x8001$'
