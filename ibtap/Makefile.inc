@@ -13,6 +13,8 @@ ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_optio
 	ibtap/instance.c ibtap/instance.h ibtap/live.c ibtap/live.h ibtap/spool.c ibtap/spool.h \
 	ibtap/restore.c ibtap/restore.h ibtap/sets.c ibtap/sets.h ibtap/devices.c ibtap/devices.h \
 	ibtap/process.c ibtap/process.h ibtap/sysfile.c ibtap/sysfile.h ibtap/units.c ibtap/units.h
+ibtap_ibtap_SOURCES += ibtap/streams.c ibtap/streams.h ibtap/lock.c ibtap/lock.h \
+	ibtap/history.c ibtap/history.h ibtap/pages.c ibtap/pages.h
 
 # Counting
 dist_man_MANS += man/ibtap-stat.8

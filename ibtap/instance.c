@@ -10,6 +10,7 @@
 
 #include "cli.h"
 #include "instance.h"
+#include "process.h"
 #include "sysfile.h"
 #include "units.h"
 
@@ -20,6 +21,7 @@
 #define DEFAULT_TOTAL (512 * MIB)
 #define DEFAULT_SHARE_OF_MEMORY 8
 #define MIN_PAGES_PER_CPU 4
+#define PAGE_HEADER_SIZE 16
 
 static u64 default_buffer_size(u64 cpus, u64 available)
 {
@@ -33,6 +35,16 @@ static u64 available_memory(void)
 	if (!read_text("/proc/meminfo", text, sizeof(text)))
 		err(EXIT_FAILURE, "cannot read /proc/meminfo");
 	return number_after(text, "MemAvailable:") * KIB;
+}
+
+void check_buffer_size(u64 size)
+{
+	u64 available = available_memory();
+
+	if (size > available / 2)
+		errx(EXIT_FAILURE,
+		     "a buffer of %llu MiB is more than half of the available memory, %llu MiB",
+		     size / MIB, available / MIB);
 }
 
 void instance_write(const struct instance *instance, const char *file, const char *text)
@@ -60,18 +72,36 @@ static void make_directory(struct instance *instance)
 	}
 }
 
+/* tracefs has a folder for every possible CPU. A buffer joins it when the CPU first comes. */
+static void find_cpus(glob_t *found)
+{
+	if (glob(PATH("%s/per_cpu/cpu*", tracefs_tracing_dir()), 0, NULL, found))
+		errx(EXIT_FAILURE, "%s has no buffers", tracefs_tracing_dir());
+}
+
+unsigned int possible_cpus(void)
+{
+	unsigned int count;
+	glob_t found;
+
+	find_cpus(&found);
+	count = found.gl_pathc;
+	globfree(&found);
+	return count;
+}
+
 /* While these are open the kernel refuses to remove the instance, which marks it as live. */
 static void open_pipes(struct instance *instance)
 {
 	int count = 0;
 	glob_t found;
 
-	if (glob(PATH("%s/per_cpu/cpu*", instance->dir), 0, NULL, &found))
-		errx(EXIT_FAILURE, "%s has no buffers", instance->dir);
+	find_cpus(&found);
 	for (char **path = found.gl_pathv; *path; path++)
 		count = MAX(count, (int)number_after(strrchr(*path, '/'), "/cpu") + 1);
 	globfree(&found);
 
+	allow_more_files(count);
 	instance->pipes = checked(calloc(count + 1, sizeof(*instance->pipes)));
 	for (; instance->cpus < count; instance->cpus++) {
 		const char *path =
@@ -84,19 +114,23 @@ static void open_pipes(struct instance *instance)
 	}
 }
 
-static void set_size(const struct instance *instance, u64 size)
+/*
+ * The kernel gives a CPU that comes online as much as the others have. Dealing the shares anew
+ * at that time is no way out: it drops events, uncounted, while it resizes.
+ */
+static void set_size(struct instance *instance, u64 size)
 {
-	u64 cpus = sysconf(_SC_NPROCESSORS_ONLN), available = available_memory();
+	u64 cpus = possible_cpus(), pages;
 	char kilobytes[24];
 
-	if (size > available / 2)
-		errx(EXIT_FAILURE,
-		     "a buffer of %llu MiB is more than half of the available memory, %llu MiB",
-		     size / MIB, available / MIB);
+	check_buffer_size(size);
 	if (!size)
-		size = default_buffer_size(cpus, available);
+		size = default_buffer_size(cpus, available_memory());
+	pages = MAX(size / cpus / instance->page_size, MIN_PAGES_PER_CPU);
+	instance->share = pages * instance->page_size;
+	/* The kernel counts neither the pages' headers nor the page that is being read. */
 	snprintf(kilobytes, sizeof(kilobytes), "%llu",
-		 MAX(size / cpus, MIN_PAGES_PER_CPU * instance->page_size) / KIB);
+		 (pages - 1) * (instance->page_size - PAGE_HEADER_SIZE) / KIB);
 	instance_write(instance, "buffer_size_kb", kilobytes);
 }
 
@@ -154,6 +188,14 @@ void instance_clear(const struct instance *instance)
 	close(fd);
 }
 
+static u64 oldest_event_ns(const char *stats)
+{
+	static const char key[] = "oldest event ts:";
+	const char *at = strstr(stats, key);
+
+	return at ? (u64)(strtod(at + strlen(key), NULL) * NS_PER_S) : 0;
+}
+
 struct buffer_counts instance_counts(const struct instance *instance)
 {
 	struct buffer_counts counts = { 0 };
@@ -170,6 +212,8 @@ struct buffer_counts instance_counts(const struct instance *instance)
 		counts.overwritten += number_after(text, "overrun:");
 		counts.dropped += number_after(text, "commit overrun:") +
 				  number_after(text, "dropped events:");
+		if (number_after(text, "overrun:"))
+			counts.whole_since_ns = MAX(counts.whole_since_ns, oldest_event_ns(text));
 	}
 	return counts;
 }

@@ -10,6 +10,7 @@ struct instance {
 	int cpus; /* the highest CPU's number, plus one */
 	int *pipes; /* each CPU's trace_pipe_raw, not blocking; -1 for an absent CPU */
 	size_t page_size;
+	u64 share; /* the memory that a CPU takes once it has been online */
 };
 
 /* In events, markers included. */
@@ -18,11 +19,18 @@ struct buffer_counts {
 	u64 waiting;
 	u64 overwritten;
 	u64 dropped;
+	u64 whole_since_ns; /* until it is read, no buffer has overwritten a later event */
 };
+
+/* How many can come online, whether they are now or not. */
+unsigned int possible_cpus(void);
+
+/* Ends the program if the host cannot spare this much memory. */
+void check_buffer_size(u64 size);
 
 /*
  * These three need the session's lock. A new instance is paused. Its @size is
- * the total for all CPUs, or 0 for the default.
+ * the total for all possible CPUs, or 0 for the default.
  */
 void instance_create(struct instance *instance, u64 size);
 void instance_destroy(struct instance *instance);

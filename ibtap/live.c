@@ -29,6 +29,7 @@ struct live {
 	struct schema *schema;
 	struct cursor *cursors;
 	struct cursor **busy;
+	u64 time_ns;
 	u64 undecoded;
 };
 
@@ -83,10 +84,11 @@ static bool refill(const struct live *live, struct cursor *cursor)
 static void hand_over(struct live *live, struct cursor *cursor)
 {
 	const struct ibt_header *header = cursor->record;
-	const struct ibt_event *event =
-		schema_event(live->schema, header, kbuffer_event_size(cursor->parser));
+	size_t size = kbuffer_event_size(cursor->parser);
+	const struct ibt_event *event = schema_event(live->schema, header, size);
 
-	if (cursor->lost_before)
+	live->time_ns = cursor->time_ns;
+	if (cursor->lost_before && live->handler.gap)
 		live->handler.gap(live->handler.context, cursor->cpu, cursor->lost_before);
 	cursor->lost_before = 0;
 	if (event) {
@@ -94,7 +96,8 @@ static void hand_over(struct live *live, struct cursor *cursor)
 		const struct ibt_stamp stamp = { cursor->time_ns, cursor->cpu,
 						 tep_data_pid(live->tep, &record), header->comm };
 
-		live->handler.event(live->handler.context, &stamp, event, header);
+		live->handler.event(live->handler.context,
+				    &(struct live_event){ stamp, event, header, size });
 	} else {
 		live->undecoded++;
 	}
@@ -116,13 +119,20 @@ bool live_read(struct live *live, bool paused)
 		for (size_t i = 1; i < count; i++)
 			if (busy[i]->time_ns < busy[first]->time_ns)
 				first = i;
-		if (!count || busy[first]->time_ns > horizon)
+		if (!count || busy[first]->time_ns > horizon) {
+			live->time_ns = horizon;
 			return false;
+		}
 		hand_over(live, busy[first]);
 		if (!refill(live, busy[first]))
 			busy[first] = busy[--count];
 	}
 	return true;
+}
+
+u64 live_time_ns(const struct live *live)
+{
+	return live->time_ns;
 }
 
 u64 live_undecoded(const struct live *live)

@@ -5,18 +5,29 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "process.h"
+#include "streams.h"
 #include "sysfile.h"
 #include "units.h"
 
 #define GRACE_NS (5 * NS_PER_S)
+/* One Ctrl-C or timeout(1) can arrive twice, by way of a parent or the process group. */
+#define ECHO_NS NS_PER_S
+#define ORDINARY_FILES 64
 
 static sigset_t awaited, original_mask;
+static struct {
+	bool deferred, asked, urgent;
+	u64 began_ns, limit_ns;
+} stop;
+static struct rlimit original_files;
 static const char *command_name;
 static pid_t command_pid;
 
@@ -25,6 +36,7 @@ void defer_signals(void)
 	struct sigaction hangup;
 	sigset_t blocked;
 
+	fflush(stdout);
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&awaited);
 	sigaddset(&awaited, SIGCHLD);
@@ -40,23 +52,55 @@ void defer_signals(void)
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &blocked, &original_mask);
+	stop.deferred = true;
+	streams_guard();
 }
 
-bool await_stop(u64 ns)
+static bool take_signal(u64 ns)
 {
 	const struct timespec timeout = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
 	int number = sigtimedwait(&awaited, NULL, &timeout);
 
-	return number > 0 && number != SIGCHLD;
+	if (number <= 0 || number == SIGCHLD)
+		return false;
+	stop_begins();
+	stop.asked = true;
+	stop.urgent |= monotonic_ns() > stop.began_ns + ECHO_NS;
+	return true;
+}
+
+bool await_stop(u64 ns)
+{
+	take_signal(stop.asked ? 0 : ns);
+	return stop.asked;
 }
 
 bool stop_is_pending(void)
 {
 	/* SIGCHLD may be first in line. */
-	for (int i = 0; i < 2; i++)
-		if (await_stop(0))
-			return true;
-	return false;
+	take_signal(0);
+	return await_stop(0);
+}
+
+void stop_begins(void)
+{
+	stop.began_ns = stop.began_ns ?: monotonic_ns();
+}
+
+bool stop_is_urgent(void)
+{
+	return stop.urgent;
+}
+
+void limit_time(u64 ns)
+{
+	if (!ns || __builtin_add_overflow(monotonic_ns(), ns, &stop.limit_ns))
+		stop.limit_ns = 0;
+}
+
+bool time_is_up(void)
+{
+	return stop.limit_ns && monotonic_ns() >= stop.limit_ns;
 }
 
 u64 monotonic_ns(void)
@@ -98,6 +142,32 @@ static void report_failure(const char *name, int status)
 		warnx("%s exited with status %d", name, WEXITSTATUS(status));
 }
 
+/* Returns the wait status, or -1 if it goes on. */
+static int terminate(const char *name, pid_t pid)
+{
+	u64 deadline = monotonic_ns() + GRACE_NS;
+	int status = -1;
+
+	kill(pid, SIGTERM);
+	while (!waitpid(pid, &status, WNOHANG)) {
+		if (monotonic_ns() > deadline || take_signal(100 * NS_PER_MS)) {
+			warnx("%s (process %d) is still running after SIGTERM", name, pid);
+			break;
+		}
+	}
+	return status;
+}
+
+static int await_child(const char *name, pid_t pid, bool passes_signals_on)
+{
+	int status = -1;
+
+	while (!waitpid(pid, &status, passes_signals_on ? WNOHANG : 0))
+		if (await_stop(NS_PER_S))
+			return terminate(name, pid);
+	return status;
+}
+
 /* Returns the wait status, or -1. */
 static int run_to_end(const char *const *argv, bool errors_too, short flags, char **output)
 {
@@ -110,7 +180,7 @@ static int run_to_end(const char *const *argv, bool errors_too, short flags, cha
 	else
 		pid = spawn((char *const *)argv, fd, errors_too ? fd : STDERR_FILENO, flags);
 	if (pid)
-		waitpid(pid, &status, 0);
+		status = await_child(argv[0], pid, stop.deferred && !(flags & POSIX_SPAWN_SETSID));
 	size = pid ? lseek(fd, 0, SEEK_END) : 0;
 	*output = checked(calloc(size + 1, 1));
 	if (size && pread(fd, *output, size, 0) != size)
@@ -158,9 +228,32 @@ bool program_exists(const char *name)
 	return found;
 }
 
+void allow_more_files(unsigned int count)
+{
+	static rlim_t needed = ORDINARY_FILES;
+	struct rlimit limit;
+
+	needed += count;
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= needed)
+		return;
+	if (!original_files.rlim_cur)
+		original_files = limit;
+	limit = (struct rlimit){ needed, MAX(needed, limit.rlim_max) };
+	if (setrlimit(RLIMIT_NOFILE, &limit))
+		warn("cannot raise 'ulimit -n' to %llu, for the files of all possible CPUs",
+		     (u64)needed);
+}
+
 void command_start(char *const *argv)
 {
+	struct rlimit own;
+
+	getrlimit(RLIMIT_NOFILE, &own);
+	/* A program that uses select() relies on the usual limit. */
+	if (original_files.rlim_cur)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ original_files.rlim_cur, own.rlim_max });
 	command_pid = spawn(argv, STDERR_FILENO, STDERR_FILENO, 0);
+	setrlimit(RLIMIT_NOFILE, &own);
 	if (!command_pid)
 		exit(EXIT_FAILURE);
 	command_name = argv[0];
@@ -177,19 +270,18 @@ bool command_has_ended(void)
 	return command_name && !command_pid;
 }
 
+bool command_is_over(void)
+{
+	siginfo_t child = { 0 };
+
+	if (command_pid)
+		waitid(P_PID, command_pid, &child, WEXITED | WNOHANG | WNOWAIT);
+	return command_name && child.si_pid == command_pid;
+}
+
 void command_stop(void)
 {
-	u64 deadline = monotonic_ns() + GRACE_NS;
-
-	if (!command_pid || command_has_ended())
-		return;
-	kill(command_pid, SIGTERM);
-	while (!waitpid(command_pid, NULL, WNOHANG)) {
-		if (monotonic_ns() > deadline || await_stop(100 * NS_PER_MS)) {
-			warnx("%s (process %d) is still running after SIGTERM", command_name,
-			      command_pid);
-			break;
-		}
-	}
+	if (command_pid && !command_has_ended())
+		terminate(command_name, command_pid);
 	command_pid = 0;
 }

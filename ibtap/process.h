@@ -7,11 +7,21 @@
 
 #include "base.h"
 
-/* From here on a signal cannot cut set-up or tear-down short; it waits for await_stop(). */
+/*
+ * From here on a signal cannot cut set-up or tear-down short; it waits for await_stop().
+ * So no wait may be endless: see streams.h and lock.h.
+ */
 void defer_signals(void);
-/* Sleeps for at most @ns, less if a child ends. Returns whether a signal asks to stop. */
+/* Sleeps for at most @ns, less if a child ends. Returns whether a signal has asked to stop. */
 bool await_stop(u64 ns);
 bool stop_is_pending(void);
+/* Notes that the run is ending, for whatever reason. */
+void stop_begins(void);
+/* Whether a signal has been seen well after that: the user does not want to wait for the rest. */
+bool stop_is_urgent(void);
+/* Time is up this long from now; never, for 0. */
+void limit_time(u64 ns);
+bool time_is_up(void);
 u64 monotonic_ns(void);
 
 /* Runs a program to its end, out of Ctrl-C's reach. Shows its output only if it fails. */
@@ -22,11 +32,15 @@ bool run_in_view(const char *const *argv);
 /* @output gets all that it printed, for the caller to free. */
 bool run_for_output(const char *const *argv, char **output);
 bool program_exists(const char *name);
+/* Raises the limit on open files, if need be, for @count more. COMMAND gets the old one. */
+void allow_more_files(unsigned int count);
 
 /* Starts the user's command, with its output on standard error, or ends the program. */
 void command_start(char *const *argv);
 /* Whether it has been started and has ended. Reports its failure. */
 bool command_has_ended(void);
+/* The same, without a word. */
+bool command_is_over(void);
 /* Ends it, if it still runs. */
 void command_stop(void);
 

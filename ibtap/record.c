@@ -21,7 +21,8 @@
 enum {
 	OPTION_FORCE = RUN_OPTIONS_END,
 	OPTION_RING,
-	OPTION_UNTIL_FAULT
+	OPTION_UNTIL_FAULT,
+	OPTION_KIND
 };
 
 struct recording {
@@ -31,6 +32,8 @@ struct recording {
 	u64 ring_size;
 	bool until_fault;
 	struct watch *watch;
+	bool has_seen_fault;
+	bool ring_is_short; /* it did not reach back to that fault */
 	json_t *set_names;
 	u64 markers;
 	bool counts_shown;
@@ -50,6 +53,7 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		{ "force", no_argument, NULL, OPTION_FORCE },
 		{ "ring", required_argument, NULL, OPTION_RING },
 		{ "until-fault", no_argument, NULL, OPTION_UNTIL_FAULT },
+		{ "kind", required_argument, NULL, OPTION_KIND },
 		{ 0 },
 	};
 	static char *const only_faults[] = { "faults", NULL };
@@ -62,7 +66,12 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 			recording->force = true;
 		} else if (option == OPTION_RING) {
 			recording->ring_size = buffer_size_option("--ring", optarg);
+		} else if (option == OPTION_KIND) {
+			recording->watch = recording->watch ?: watch_new();
+			watch_add_kinds(recording->watch, optarg);
+			recording->run.default_sets = only_faults;
 		} else {
+			recording->watch = recording->watch ?: watch_new();
 			recording->until_fault = true;
 			recording->run.default_sets = only_faults;
 		}
@@ -75,10 +84,12 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		usage_error("--ring is the buffer's size, so it cannot go with --buffer");
 	if (recording->until_fault && !recording->ring_size)
 		usage_error("--until-fault needs --ring SIZE");
-	if (recording->until_fault)
-		watch_select(&recording->run);
+	if (recording->watch && !recording->until_fault)
+		usage_error("--kind needs --until-fault");
 	if (recording->ring_size)
 		recording->run.buffer_size = recording->ring_size;
+	if (recording->watch)
+		watch_select(recording->watch, &recording->run);
 }
 
 static json_int_t realtime_offset_ns(void)
@@ -136,6 +147,11 @@ static struct totals count_events(const struct recording *recording, bool at_end
 
 	*(at_end ? &totals.lost : &totals.kept) += counts.waiting;
 	*(recording->ring_size ? &totals.overwritten : &totals.lost) += counts.overwritten;
+	if (recording->watch) {
+		totals.kept += history_kept(watch_history(recording->watch));
+		totals.overwritten += history_displaced(watch_history(recording->watch));
+		totals.lost += watch_lost(recording->watch);
+	}
 	return totals;
 }
 
@@ -157,25 +173,54 @@ static enum progress move_pages(void *context)
 	return spool_error() ? FINISHED : more ? BEHIND : CAUGHT_UP;
 }
 
+/* Once there is a fault, and before the ring is read. */
+static bool note_new_fault(struct recording *recording)
+{
+	u64 fault_ns = watch_fault_ns(recording->watch);
+
+	if (!fault_ns || recording->has_seen_fault)
+		return false;
+	recording->has_seen_fault = true;
+	recording->ring_is_short =
+		instance_counts(recording->run.instance).whole_since_ns > fault_ns;
+	return true;
+}
+
 /* A ring's pages stay in the kernel. To have it written, return FINISHED. */
 static enum progress watch_ring(void *context)
 {
 	struct recording *recording = context;
+	enum progress progress = recording->watch ? watch_turn(recording->watch) : CAUGHT_UP;
 
-	return recording->watch ? watch_turn(recording->watch) : CAUGHT_UP;
+	/* What led to the fault must outlast the wait for its outcome. */
+	if (recording->watch && progress != FINISHED && note_new_fault(recording))
+		spool_snapshot();
+	return progress;
+}
+
+static void conclude_watch(struct recording *recording)
+{
+	watch_conclude(recording->watch);
+	note_new_fault(recording);
+	if (recording->ring_is_short)
+		warnx("the file has the set faults from before the fault, but a busy CPU's other events begin after it; "
+		      "a larger --ring reaches further back");
 }
 
 /* Returns a first header, made now so that a trace-cmd that fails costs no recording. */
 static int start(struct recording *recording)
 {
 	struct run *run = &recording->run;
+	u64 room;
 	int header;
 
 	spool_check(recording->output, recording->force);
 	check_program("trace-cmd", "trace-cmd", "trace-cmd");
 	run_prepare(run);
 	spool_open(run->instance, recording->output, recording->force);
-	spool_reserve(0, recording->ring_size);
+	/* Only the CPUs that are online have a part in the ring so far. */
+	room = recording->ring_size ? run->instance->share * sysconf(_SC_NPROCESSORS_ONLN) : 0;
+	spool_reserve(0, room);
 	recording->set_names = checked(json_array());
 	for_each_set(set)
 		if (selection_uses(&run->selection, set))
@@ -183,13 +228,17 @@ static int start(struct recording *recording)
 	/* A page that has been read from is never overwritten, so a ring gets no marker. */
 	if (!recording->ring_size)
 		write_marker(recording, "begin", json_object());
-	run_arm(run);
-	if (recording->until_fault)
-		recording->watch = watch_open(run);
+	if (recording->watch)
+		watch_arm(recording->watch, run);
+	else
+		run_arm(run);
 	header = restore_header(&run->selection);
 	if (header < 0)
 		errx(EXIT_FAILURE, "cannot write %s without its header", recording->output);
-	spool_reserve(lseek(header, 0, SEEK_END) + HEADER_GROWTH, recording->ring_size);
+	/* The judge's events need their room to the end: in the parts, and joined. */
+	spool_reserve(lseek(header, 0, SEEK_END) + HEADER_GROWTH +
+			      (recording->watch ? 2 * watch_room(recording->watch) : 0),
+		      room);
 	return header;
 }
 
@@ -213,7 +262,10 @@ static int finish(struct recording *recording, int first_header)
 			       "offloaded", health.offloaded));
 	/* This one knows the names of the processes, for trace-cmd's own report. */
 	header = restore_header(&recording->run.selection);
-	spool_join(header < 0 ? first_header : header);
+	spool_join(header < 0 ? first_header : header,
+		   recording->watch ? watch_history(recording->watch) : NULL);
+	if (recording->watch)
+		watch_free(recording->watch);
 	json_decref(recording->set_names);
 
 	if (spool_error())
@@ -238,7 +290,7 @@ static int record(int argc, char **argv)
 	if (recording.counts_shown)
 		fputs("\033[K", stderr);
 	if (recording.watch)
-		watch_close(recording.watch);
+		conclude_watch(&recording);
 	return finish(&recording, header);
 }
 
@@ -251,7 +303,9 @@ const struct command record_command = {
 	"  --force            replace FILE if it exists\n"
 	"  --ring SIZE        keep only the latest events, in memory; write them on\n"
 	"                     SIGUSR1 or at the end\n"
-	"  --until-fault      with --ring: add the set faults, and stop at the first\n"
-	"                     harmful one\n" RUN_USAGE,
+	"  --until-fault      with --ring: add the set faults, and stop once the first\n"
+	"                     harmful one has its outcome\n"
+	"  --kind KIND        with --until-fault: only these kinds count (a list;\n"
+	"                     repeatable)\n" RUN_USAGE,
 	record,
 };

@@ -1,34 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/resource.h>
-#include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "process.h"
 #include "run.h"
+#include "streams.h"
 #include "units.h"
 
 /* Readers poll: one that sleeps on the buffer makes every probe check whether to wake it. */
 #define TURN_NS (50 * NS_PER_MS)
 
-/* Two descriptors a CPU can exceed the usual soft limit. */
-static void allow_many_files(void)
+/* Says where the size that was asked for does not buy what one would think. */
+static void explain_shares(const struct run *run)
 {
-	struct rlimit limit;
+	unsigned int possible = possible_cpus(), online = sysconf(_SC_NPROCESSORS_ONLN);
+	u64 share = run->instance->share;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur > 2 * (rlim_t)get_nprocs_conf() + 64)
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	if (share * possible > run->buffer_size)
+		warnx("the buffer can take %llu KiB, since each of %u possible CPUs needs at least %llu KiB",
+		      share * possible / KIB, possible, share / KIB);
+	else if (possible > 2 * online)
+		warnx("each CPU gets %llu KiB of the buffer, since %u are possible, though %u online",
+		      share / KIB, possible, online);
 }
 
 void run_prepare(struct run *run)
 {
-	allow_many_files();
+	/* So that not even a message about the set-up waits for ever. */
+	limit_time(run->duration_ns);
 	devices_add_related(&run->filter.devices);
 	session_begin(&run->selection, run->module_dir);
-	run->instance = session_add_instance(run->buffer_size);
+	check_buffer_size(run->buffer_size);
+	run->instance = session_add_instance(run->only_markers ? 1 : run->buffer_size);
+	if (run->buffer_size && !run->only_markers)
+		explain_shares(run);
 }
 
 void run_arm(struct run *run)
@@ -56,7 +63,7 @@ static void take_turns(const struct run *run, const struct reader *reader)
 		enum progress progress = reader->turn(reader->context);
 		u64 elapsed = monotonic_ns() - start;
 
-		if (progress == FINISHED || elapsed >= duration)
+		if (progress == FINISHED || elapsed >= duration || time_is_up())
 			return;
 		pause = progress == BEHIND ? 0 : MIN(TURN_NS, duration - elapsed);
 		if (elapsed < next_check)
@@ -69,24 +76,37 @@ static void take_turns(const struct run *run, const struct reader *reader)
 	}
 }
 
-void run_until_stopped(const struct run *run, const char *activity, const struct reader *reader)
+/* Pausing ends all events at one instant; disarming takes a while. */
+static void disarm(void *context)
+{
+	const struct run *run = context;
+
+	stop_begins();
+	instance_pause(run->instance, true);
+	if (run->companion) {
+		instance_pause(run->companion, true);
+		instance_write(run->companion, "events/enable", "0");
+	}
+	instance_write(run->instance, "events/enable", "0");
+}
+
+void run_until_stopped(struct run *run, const char *activity, const struct reader *reader)
 {
 	/* A Ctrl-C during set-up must not start COMMAND. */
 	if (!stop_is_pending()) {
-		instance_pause(run->instance, false);
 		if (run->companion)
 			instance_pause(run->companion, false);
+		instance_pause(run->instance, false);
+		limit_time(run->duration_ns);
+		streams_on_end(disarm, run);
 		announce(run, activity);
 		if (run->command)
 			command_start(run->command);
 		atexit(command_stop);
 		take_turns(run, reader);
+		streams_on_end(NULL, NULL);
 	}
-	/* Pausing ends all events at one instant; disarming takes a while. */
-	if (run->companion)
-		instance_pause(run->companion, true);
-	instance_pause(run->instance, true);
-	instance_write(run->instance, "events/enable", "0");
+	disarm(run);
 }
 
 int run_finish(u64 kept, u64 lost, const struct health *health)

@@ -35,7 +35,7 @@ enum {
 	"  --dev NAME         only this interface or adapter (repeatable)\n"                \
 	"  --payload BYTES    keep this much of each packet\n"                              \
 	"  --keys             keep management keys\n"                                       \
-	"  --buffer SIZE      the kernel's buffer, for all CPUs together\n"                 \
+	"  --buffer SIZE      the kernel's buffer, for all possible CPUs together\n"        \
 	"  --duration TIME    stop after this long: 500ms, 10s, 2m\n"                       \
 	"  --modules DIR      where the sets' modules are\n"
 
@@ -43,6 +43,7 @@ struct run {
 	struct selection selection;
 	struct filter filter;
 	u64 buffer_size;
+	bool only_markers; /* go to the instance, so it needs no size */
 	u64 duration_ns;
 	const char *module_dir;
 	char **command;
@@ -77,7 +78,7 @@ void run_prepare(struct run *run);
 /* Arms the aliases. The instance stays paused. */
 void run_arm(struct run *run);
 /* Traces until a signal, the duration, COMMAND's end or @reader ends it; then disarms. */
-void run_until_stopped(const struct run *run, const char *activity, const struct reader *reader);
+void run_until_stopped(struct run *run, const char *activity, const struct reader *reader);
 /* Ends the session and prints the summary. Returns the exit status. */
 int run_finish(u64 kept, u64 lost, const struct health *health);
 

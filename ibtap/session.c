@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <tracefs.h>
 #include <unistd.h>
 
 #include "checks.h"
 #include "cli.h"
+#include "lock.h"
 #include "module.h"
 #include "process.h"
 #include "session.h"
@@ -16,7 +16,7 @@
 #define MAX_INSTANCES 2
 
 static struct {
-	int lock;
+	int lock; /* on tracefs itself, which is the same in every container */
 	struct {
 		bool held;
 		int hold;
@@ -28,13 +28,6 @@ static struct {
 	bool offloaded;
 	char failure[128]; /* why the probes can no longer be trusted */
 } session = { .lock = -1 };
-
-/* On tracefs itself, which is the same in every container. */
-static void lock(int operation)
-{
-	if (flock(session.lock, operation))
-		warn("cannot lock tracefs's instances");
-}
 
 void session_begin_set(const struct set *set, const char *module_dir)
 {
@@ -61,7 +54,7 @@ void session_begin(const struct selection *selection, const char *module_dir)
 		err(EXIT_FAILURE, "cannot open tracefs's instances");
 	atexit(session_end);
 
-	lock(LOCK_EX);
+	lock_to_start(session.lock);
 	remove_abandoned_instances();
 	for_each_set(set) {
 		module_unload_if_unused(set);
@@ -75,7 +68,7 @@ void session_begin(const struct selection *selection, const char *module_dir)
 		session.modules[*next - sets].held = true;
 		session.modules[*next - sets].at_start = module_status(*next);
 	}
-	lock(LOCK_UN);
+	unlock(session.lock);
 	if (session.modules[SET_ipoib_ud].held || session.modules[SET_faults].held ||
 	    session.modules[SET_stat].held)
 		session.offloaded = check_offload();
@@ -88,9 +81,9 @@ struct instance *session_add_instance(u64 size)
 	if (session.instance_count == MAX_INSTANCES)
 		errx(EXIT_FAILURE, "too many tracing instances");
 	session.instance_count++;
-	lock(LOCK_EX);
+	lock_to_start(session.lock);
 	instance_create(instance, size);
-	lock(LOCK_UN);
+	unlock(session.lock);
 	return instance;
 }
 
@@ -140,7 +133,7 @@ void session_enable(const struct instance *instance, struct selection *selection
 {
 	size_t enabled = 0;
 
-	lock(LOCK_EX);
+	lock_to_start(session.lock);
 	for_each_set(set) {
 		if (!selection_uses(selection, set))
 			continue;
@@ -152,7 +145,7 @@ void session_enable(const struct instance *instance, struct selection *selection
 		enabled += enable_set(instance, selection, set);
 		module_set_options(set, "");
 	}
-	lock(LOCK_UN);
+	unlock(session.lock);
 	if (!enabled)
 		errx(EXIT_FAILURE, "none of the chosen aliases can be probed in this kernel");
 }
@@ -275,16 +268,20 @@ void session_describe(json_t *marker)
 
 void session_end(void)
 {
+	bool locked;
+
 	if (session.lock < 0)
 		return;
-	lock(LOCK_EX);
+	/* Without the lock the modules stay, disarmed, for its holder to unload. */
+	locked = lock_to_leave(session.lock);
 	while (session.instance_count)
 		instance_destroy(&session.instances[--session.instance_count]);
 	for_each_set(set) {
 		if (session.modules[set - sets].held)
 			close(session.modules[set - sets].hold);
 		session.modules[set - sets].held = false;
-		module_unload_if_unused(set);
+		if (locked)
+			module_unload_if_unused(set);
 	}
 	close(session.lock);
 	session.lock = -1;

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "pages.h"
+#include "process.h"
 #include "restore.h"
 #include "spool.h"
 #include "sysfile.h"
@@ -21,6 +23,7 @@
 #define RESERVE_STEP MIB
 
 #define RESERVE "reserve"
+#define MERGED "merged"
 #define JOINED "joined"
 
 static struct {
@@ -61,7 +64,8 @@ static void remove_parts(void)
 
 	rewinddir(spool.dir);
 	while ((entry = readdir(spool.dir)))
-		if (!fnmatch("@(cpu+([0-9])|" RESERVE "|" JOINED ")", entry->d_name, FNM_EXTMATCH))
+		if (!fnmatch("@(cpu+([0-9])|" RESERVE "|" MERGED "|" JOINED ")", entry->d_name,
+			     FNM_EXTMATCH))
 			unlinkat(dirfd(spool.dir), entry->d_name, 0);
 }
 
@@ -70,8 +74,9 @@ static void spool_close(void)
 	if (!spool.dir)
 		return;
 	/* On NFS, a file that is open outlives its removal. */
-	for (int cpu = 0; spool.parts && spool.parts[cpu] > 0; cpu++)
-		close(spool.parts[cpu]);
+	for (int cpu = 0; spool.parts && spool.parts[cpu]; cpu++)
+		if (spool.parts[cpu] > 0)
+			close(spool.parts[cpu]);
 	if (spool.reserve > 0)
 		close(spool.reserve);
 	remove_parts();
@@ -122,6 +127,7 @@ void spool_open(const struct instance *instance, const char *output, bool replac
 	spool.reserve = create(RESERVE);
 	/* trace-cmd keeps the mode of a file that exists. */
 	close(create(JOINED));
+	allow_more_files(instance->cpus);
 	spool.parts = checked(calloc(instance->cpus + 1, sizeof(*spool.parts)));
 	for (int cpu = 0; cpu < instance->cpus; cpu++)
 		spool.parts[cpu] = create(PATH("cpu%d", cpu));
@@ -237,13 +243,27 @@ bool spool_move(void)
 	return more;
 }
 
-void spool_drain(void)
+static void drain_each_cpu(u64 most)
 {
 	if (spool.promised)
 		shrink_reserve(room_needed());
-	for (int cpu = 0; cpu < spool.instance->cpus; cpu++)
-		while (move_full_pages(cpu) || (has_room() && move_partial_page(cpu)))
+	for (int cpu = 0; cpu < spool.instance->cpus; cpu++) {
+		u64 start = spool.size;
+
+		while (spool.size - start < most &&
+		       (move_full_pages(cpu) || (has_room() && move_partial_page(cpu))))
 			;
+	}
+}
+
+void spool_drain(void)
+{
+	drain_each_cpu(~0ULL);
+}
+
+void spool_snapshot(void)
+{
+	drain_each_cpu(spool.instance->share);
 }
 
 /* A marker that does not fit the rest of a page comes after a page of padding. */
@@ -259,15 +279,47 @@ int spool_error(void)
 	return spool.error;
 }
 
-void spool_join(int header)
+static bool merge_part(int cpu, struct past_event *const *events, size_t count)
+{
+	const char *part = PATH("%s/cpu%d", spool.path, cpu);
+	const char *merged = PATH("%s/" MERGED, spool.path);
+	FILE *from = fopen(part, "re"), *to = fopen(merged, "wxe");
+	bool done = from && to && pages_merge(from, to, spool.instance->page_size, events, count);
+
+	if (from)
+		fclose(from);
+	if ((to && fclose(to)) || !done)
+		return false;
+	/* Its room comes free only once it is closed. */
+	close(spool.parts[cpu]);
+	spool.parts[cpu] = -1;
+	return !rename(merged, part);
+}
+
+static void merge_history(struct history *history)
+{
+	struct past_event *const *events = history_events(history);
+	size_t count = history_kept(history);
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && events[end]->cpu == events[first]->cpu)
+			end++;
+		if (!merge_part(events[first]->cpu, events + first, end - first))
+			err(EXIT_FAILURE, "cannot add the faults to the pages in %s", spool.path);
+	}
+}
+
+void spool_join(int header, struct history *history)
 {
 	const char *joined = PATH("%s/" JOINED, spool.path);
 	DIR *dir = spool.dir;
 
 	/* Whatever fails from here on, the pages stay. */
 	spool.dir = NULL;
-	if (ftruncate(spool.reserve, 0) ||
-	    !restore_file(joined, header, spool.path, spool.instance->cpus))
+	shrink_reserve(0);
+	if (history)
+		merge_history(history);
+	if (!restore_file(joined, header, spool.path, spool.instance->cpus))
 		errx(EXIT_FAILURE, "cannot write %s; its pages are in %s", spool.output,
 		     spool.path);
 	if (!spool.replace && path_exists(spool.output))

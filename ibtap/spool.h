@@ -3,6 +3,7 @@
 #ifndef IBTAP_SPOOL_H
 #define IBTAP_SPOOL_H
 
+#include "history.h"
 #include "instance.h"
 
 /* A process has one spool. What is left of it is removed at exit, unless joining failed. */
@@ -16,11 +17,13 @@ void spool_reserve(u64 header, u64 pages);
 bool spool_move(void);
 /* Moves everything, as far as there is room. The instance is paused. */
 void spool_drain(void);
+/* Moves what a ring holds now, while it goes on filling. */
+void spool_snapshot(void);
 /* Moves the page that holds a marker, for which there is always room. */
 void spool_marker(void);
 /* 0, or the errno that keeps it from taking more pages. */
 int spool_error(void);
-/* Writes the output, given a descriptor of its header. */
-void spool_join(int header);
+/* Writes the output, given a descriptor of its header. The @history may be NULL. */
+void spool_join(int header, struct history *history);
 
 #endif

@@ -9,6 +9,7 @@
 #include "process.h"
 #include "session.h"
 #include "stat_output.h"
+#include "streams.h"
 #include "sysfile.h"
 #include "units.h"
 
@@ -156,15 +157,25 @@ static void announce(struct stat_run *run)
 	      run->command || run->duration_ns ? "" : "; Ctrl-C stops");
 }
 
+static void disarm(void *context)
+{
+	(void)context;
+	stop_begins();
+	counters_stop();
+}
+
 static int count(int argc, char **argv)
 {
 	static struct stat_run run;
 	struct health health;
 
 	read_options(&run, argc, argv);
+	limit_time(run.duration_ns);
 	session_begin_set(&sets[SET_stat], run.module_dir);
 	counters_start(run.view.stages, run.view.refs, &run.devices);
 	run.start_ns = monotonic_ns();
+	limit_time(run.duration_ns);
+	streams_on_end(disarm, NULL);
 	announce(&run);
 	/* A Ctrl-C during set-up must not start COMMAND. */
 	if (!stop_is_pending()) {
@@ -173,7 +184,7 @@ static int count(int argc, char **argv)
 		atexit(command_stop);
 		count_until_stopped(&run);
 	}
-	counters_stop();
+	disarm(NULL);
 	health = session_health();
 	print_table(&run);
 	if (run.total.summary.untracked)

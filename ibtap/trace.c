@@ -1,35 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 
 #include "cli.h"
 #include "live.h"
+#include "process.h"
 #include "run.h"
+#include "streams.h"
 
 #define LINE_SIZE (4096 + 2 * IBT_MAX_PAYLOAD)
 
 struct tracing {
 	struct live *live;
+	u64 printed;
+	u64 buffered; /* lines that stdio still has */
 	int output_error;
 };
 
-static void print_event(void *context, const struct ibt_stamp *stamp, const struct ibt_event *event,
-			const void *record)
+static void flush(struct tracing *tracing)
+{
+	if (!tracing->output_error && (fflush(stdout) || ferror(stdout)))
+		tracing->output_error = errno;
+	if (!tracing->output_error)
+		tracing->printed += tracing->buffered;
+	tracing->buffered = 0;
+}
+
+static bool is_printing(const struct tracing *tracing)
+{
+	return !tracing->output_error && !stop_is_urgent();
+}
+
+static void print_event(void *context, const struct live_event *event)
 {
 	struct tracing *tracing = context;
 	char line[LINE_SIZE];
 	struct ibt_text text = ibt_text_in(line, sizeof(line));
 
-	ibt_put_line(&text, stamp, event, record);
-	if (!tracing->output_error && puts(ibt_text_finish(&text)) == EOF)
+	ibt_put_line(&text, &event->stamp, event->event, event->record);
+	ibt_text_finish(&text);
+	/* A pipe takes this much whole or not at all, so that giving up on it cuts no line. */
+	if (__fpending(stdout) + strlen(line) >= PIPE_BUF)
+		flush(tracing);
+	if (!is_printing(tracing))
+		return;
+	if (puts(line) == EOF)
 		tracing->output_error = errno;
-}
-
-static void flush(struct tracing *tracing)
-{
-	if (!tracing->output_error && fflush(stdout))
-		tracing->output_error = errno;
+	tracing->buffered++;
 }
 
 static void print_gap(void *context, int cpu, int count)
@@ -68,7 +87,7 @@ static int trace(int argc, char **argv)
 	tracing.live = live_open(run.instance, &run.selection, &handler);
 	run_until_stopped(&run, "tracing", &reader);
 	health = session_health();
-	while (!tracing.output_error && live_read(tracing.live, true))
+	while (is_printing(&tracing) && live_read(tracing.live, true))
 		;
 	flush(&tracing);
 	counts = instance_counts(run.instance);
@@ -77,12 +96,13 @@ static int trace(int argc, char **argv)
 
 	if (undecoded)
 		warnx("%llu events could not be decoded", undecoded);
-	status = run_finish(counts.read - undecoded,
-			    counts.overwritten + counts.dropped + counts.waiting + undecoded,
+	status = run_finish(tracing.printed,
+			    counts.read - tracing.printed + counts.overwritten + counts.dropped +
+				    counts.waiting,
 			    &health);
 	/* A reader such as head(1) has had all that it wants. */
 	if (tracing.output_error && tracing.output_error != EPIPE)
-		errx(EXIT_FAILURE, "cannot write the output: %s", strerror(tracing.output_error));
+		output_failed(tracing.output_error);
 	__fpurge(stdout);
 	clearerr(stdout);
 	return status;

@@ -37,6 +37,15 @@ testsuite_unit_units_SOURCES = testsuite/unit/unit.h testsuite/unit/units.c ibta
 testsuite_unit_units_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap
 testsuite_unit_units_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
 testsuite_unit_units_LDADD = $(CMOCKA_LIBS)
+
+if BUILD_COMMAND
+check_PROGRAMS += testsuite/unit/history
+testsuite_unit_history_SOURCES = testsuite/unit/unit.h testsuite/unit/history.c ibtap/history.c \
+	ibtap/pages.c ibtap/cli.c ibtap/units.c
+testsuite_unit_history_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS) $(IBTAP_CFLAGS)
+testsuite_unit_history_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
+testsuite_unit_history_LDADD = runtime/libruntime.a $(CMOCKA_LIBS) $(IBTAP_LIBS)
+endif
 else
 check-local:
 	@echo "The unit tests need cmocka; install it and run configure again." >&2; exit 1

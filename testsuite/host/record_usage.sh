@@ -31,12 +31,17 @@ fails 2 'FILE is needed' record cm
 fails 2 'needs a value' record cm -o
 fails 2 'standard output' record -o - cm
 fails 2 'needs --ring' record -o x --until-fault cm
+fails 2 'kind needs --until-fault' record -o x --ring 1M --kind cm-timeout
+fails 2 "unknown kind of fault 'cm-timeot'; the kinds are: .* cm-timeout " record -o x --ring 1M --until-fault --kind no-sm,cm-timeot
+fails 2 "unknown kind of fault 'incomplete-trace'" record -o x --ring 1M --until-fault --kind incomplete-trace
+fails 2 'kind needs a kind' record -o x --ring 1M --until-fault --kind ,
 fails 2 'cannot go with --buffer' record -o x --ring 1M --buffer 1M cm
 fails 2 'matches no alias and no probe set' list nothing
 fails 2 'takes one of text, tracefs, ctf' list --format xml
 
 echo precious >old.dat
 fails 1 'old.dat exists' record -o old.dat --buffer '1 mb' --duration 1.5H --probe '*RETURN' CM -- ls --bogus
+fails 1 'old.dat exists' record -o old.dat --ring 1M --kind 'CM-Timeout, no-sm,' --kind=port-down --until-fault
 same "the file is untouched" "$(<old.dat)" precious
 fails 1 'not a regular file' record --force -o . cm
 
