@@ -26,15 +26,18 @@ dist_man_MANS += man/ibtap-report.8 man/ibtap-export.8
 ibtap_ibtap_SOURCES += ibtap/schema.c ibtap/schema.h ibtap/ctf_metadata.c ibtap/ctf.h
 ibtap_ibtap_SOURCES += ibtap/guard.c ibtap/guard.h ibtap/tracefile.c ibtap/tracefile.h \
 	ibtap/input.c ibtap/input.h ibtap/jsonl.c ibtap/jsonl.h ibtap/report.c \
-	ibtap/connections.c ibtap/connections_print.c ibtap/connections.h \
+	ibtap/connections.c ibtap/connections_print.c ibtap/connections.h ibtap/event.c \
 	ibtap/export.c ibtap/export.h ibtap/staging.c ibtap/staging.h ibtap/export_ctf.c \
 	ibtap/export_pcap.c ibtap/erf.c ibtap/erf.h ibtap/export_svg.c
 
 # Explaining
 dist_man_MANS += man/ibtap-explain.8
 ibtap_ibtap_SOURCES += ibtap/explain.c ibtap/watch.c ibtap/watch.h ibtap/judge.c ibtap/judge.h \
-	ibtap/finding.c ibtap/finding.h ibtap/finding_print.c ibtap/rules.h ibtap/rules_cm.c \
-	ibtap/rules_mad.c ibtap/rules_ipoib.c ibtap/rules_port.c
+	$(finding_sources) $(rule_sources)
+finding_sources = ibtap/finding.c ibtap/finding.h ibtap/finding_words.c ibtap/finding_print.c
+rule_sources = ibtap/rules.h ibtap/rules_link.c ibtap/rules_cm.h ibtap/rules_cm.c \
+	ibtap/rules_reject.c ibtap/rules_mad.c ibtap/rules_join.c ibtap/rules_ipoib.c \
+	ibtap/rules_port.c
 
 # Set-up
 dist_man_MANS += man/ibtap-doctor.8 man/ibtap-build.8

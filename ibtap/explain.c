@@ -130,6 +130,7 @@ static int explain(int argc, char **argv)
 
 	input = input_open(argv + optind, argc - optind);
 	judge = judge_new();
+	judge_set_coverage(judge, input_describes);
 	while ((event = input_next(input)))
 		judge_event(judge, event);
 	for (size_t i = 0; i < input_file_count(input); i++)

@@ -10,7 +10,8 @@
 #define TEXT_SIZE 1024
 
 /* Of repeats, a finding shows the first one's facts, but for these. */
-static const char *const summed[] = { "dropped", "duplicates" };
+static const char *const summed[] = { "dropped", "duplicates", "discarded", "lid_changes",
+				      "pkey_changes" };
 static const char *const greatest[] = { "tries",   "lost_ns",	  "carrier_ns",
 					"down_ns", "outstanding", "length" };
 

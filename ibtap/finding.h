@@ -5,7 +5,8 @@
 
 #include "input.h"
 
-#define MAX_FACTS 24
+#define MAX_FACTS 32
+#define SENTENCE_SIZE 4096
 
 /* The worst first. */
 enum severity {
@@ -15,14 +16,25 @@ enum severity {
 	HARMLESS,
 };
 
-struct hint {
-	const char *value;
-	const char *advice;
+/*
+ * A piece of advice. It is given if all the words of @when hold, and its command has all its facts:
+ *   fact, !fact          it is known, or not
+ *   fact=a|b, fact!=a|b  its text is one of these, or not
+ *   else                 no earlier step was given that has a condition other than "else ..."
+ */
+struct next_step {
+	const char *when;
+	const char *text;
+	const char *command; /* or NULL; it must change nothing on the host */
 };
 
+#define ALWAYS ""
+#define STEPS(...) ((const struct next_step[]){ __VA_ARGS__, { 0 } })
+
 /*
- * Lists are names with blanks between them. In a sentence, {a|b} is the first of
- * these facts that is known, and [...] is left out unless all its facts are.
+ * Lists are names with blanks between them. In a sentence or a command, {a|b} is the first of
+ * these facts that is known, {a?} only asks that it is, and [...] is left out unless all its
+ * facts are. {trace} is the file's path.
  */
 struct rule {
 	const char *kind;
@@ -30,17 +42,19 @@ struct rule {
 	const char *key; /* the facts that repeats have in common, besides the host */
 	const char *evidence; /* further facts */
 	const char *summary;
-	const char *advice;
-	const char *hint_fact; /* its value may choose better advice among the hints */
-	const struct hint *hints; /* up to one of zeros */
+	const char *advice; /* or NULL; it comes before the steps */
+	const struct next_step *steps; /* or NULL */
 };
 
-/* Defines a rule, and makes its kind one of judge_kinds(). */
+/* Defines a rule, and makes its kind one of judge_kinds(). The linker gathers the list. */
 #define RULE(name)                                                     \
 	static const struct rule name;                                 \
 	static const struct rule *const listed_##name                  \
 		__attribute__((used, section("ibtap_rules"))) = &name; \
 	static const struct rule name
+
+extern const struct rule *const all_rules[] __asm__("__start_ibtap_rules");
+extern const struct rule *const all_rules_end[] __asm__("__stop_ibtap_rules");
 
 struct fact {
 	char name[24];
@@ -86,8 +100,15 @@ void fact_from_mad(struct finding *finding, const char *name, const struct input
 /* Takes over the facts that @finding lacks. */
 void facts_inherit(struct finding *finding, const struct finding *other);
 
-/* finding_print.c */
+/* finding_words.c */
 void put_summary(struct ibt_text *text, const struct finding *finding);
+/* With its facts quoted for a shell. False if one of them is not known. */
+bool put_command(struct ibt_text *text, const struct finding *finding, const char *command);
+/* @command is NULL for advice that has none. */
+typedef void advice_fn(const char *text, const char *command, void *context);
+void finding_advise(const struct finding *finding, advice_fn *give, void *context);
+
+/* finding_print.c */
 void finding_print_text(const struct finding *finding);
 void finding_print_json(const struct finding *finding);
 

@@ -3,82 +3,12 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "connections.h"
 #include "finding.h"
 #include "jsonl.h"
 #include "units.h"
 
-#define SENTENCE_SIZE 4096
 #define WIDTH 79
 #define LABEL_WIDTH 12
-
-static void put_fact(struct ibt_text *text, const struct fact *fact)
-{
-	const char *suffix = strrchr(fact->name, '_');
-
-	if (suffix && !strcmp(suffix, "_ns"))
-		put_duration(text, fact->number);
-	else
-		ibt_put(text, fact->text);
-}
-
-/* @at is at the "{" of "{a|b}", and is left at its "}". */
-static const struct fact *first_known(const struct finding *finding, const char **at)
-{
-	const struct fact *fact = NULL;
-
-	while (**at != '}') {
-		size_t length = strcspn(++*at, "|}");
-		char name[sizeof(fact->name)];
-
-		snprintf(name, sizeof(name), "%.*s", (int)length, *at);
-		fact = fact ?: fact_named(finding, name);
-		*at += length;
-	}
-	return fact;
-}
-
-static void put_sentence(struct ibt_text *text, const struct finding *finding, const char *at)
-{
-	struct ibt_text before_option = *text;
-	bool complete = true;
-
-	for (; *at; at++) {
-		if (*at == '[') {
-			before_option = *text;
-			complete = true;
-		} else if (*at == ']') {
-			*text = complete ? *text : before_option;
-		} else if (*at == '{') {
-			const struct fact *fact = first_known(finding, &at);
-
-			complete &= fact != NULL;
-			if (fact)
-				put_fact(text, fact);
-			else
-				ibt_put_char(text, '?');
-		} else {
-			ibt_put_char(text, *at);
-		}
-	}
-}
-
-void put_summary(struct ibt_text *text, const struct finding *finding)
-{
-	if (finding->overflow)
-		ibt_put(text, "too many different ones to list; the first of the rest: ");
-	put_sentence(text, finding, finding->rule->summary);
-}
-
-static void put_advice(struct ibt_text *text, const struct finding *finding)
-{
-	const struct rule *rule = finding->rule;
-	const struct hint *hint = rule->hints;
-
-	while (hint && hint->value && strcmp(hint->value, fact_text(finding, rule->hint_fact)) != 0)
-		hint++;
-	put_sentence(text, finding, hint && hint->value ? hint->advice : rule->advice);
-}
 
 /* Seconds since boot, as in a report and in the kernel's log. */
 static void put_boot_time(struct ibt_text *text, const struct finding *finding, u64 wall_ns)
@@ -160,10 +90,28 @@ static void print_paragraph(const char *label, const char *words)
 	}
 }
 
+/* A command has a line to itself, however long, so that it can be pasted. */
+static void print_advice(const char *text, const char *command, void *context)
+{
+	const char **label = context;
+	struct ibt_text line;
+
+	print_paragraph(*label, text);
+	*label = "";
+	if (!command)
+		return;
+	line = line_start();
+	while (line.next - line.start < LABEL_WIDTH + 2)
+		ibt_put_char(&line, ' ');
+	ibt_put(&line, command);
+	line_print(&line);
+}
+
 /* The first line is never wrapped, for grep. */
 void finding_print_text(const struct finding *finding)
 {
 	struct ibt_text line = line_start();
+	const char *label = "  next:";
 
 	ibt_put(&line, finding->rule->kind);
 	ibt_put(&line, ": ");
@@ -171,7 +119,31 @@ void finding_print_text(const struct finding *finding)
 	line_print(&line);
 	print_paragraph("  seen:", text_of(put_when, finding));
 	print_paragraph("  evidence:", text_of(put_evidence, finding));
-	print_paragraph("  next:", text_of(put_advice, finding));
+	finding_advise(finding, print_advice, &label);
+}
+
+static void append_advice(const char *text, const char *command, void *context)
+{
+	struct ibt_text *all = context;
+
+	ibt_put(all, all->next == all->start ? "" : " ");
+	ibt_put(all, text);
+	if (!command)
+		return;
+	ibt_put(all, " `");
+	ibt_put(all, command);
+	ibt_put(all, "`.");
+}
+
+static void put_advice(struct ibt_text *text, const struct finding *finding)
+{
+	finding_advise(finding, append_advice, text);
+}
+
+static void jsonl_command(const char *text __attribute__((unused)), const char *command, void *line)
+{
+	if (command)
+		jsonl_string(line, NULL, command);
 }
 
 static void jsonl_fact(struct ibt_text *line, const struct fact *fact)
@@ -197,6 +169,9 @@ void finding_print_json(const struct finding *finding)
 	jsonl_number(&line, "count", (s64)finding->count);
 	jsonl_string(&line, "summary", text_of(put_summary, finding));
 	jsonl_string(&line, "advice", text_of(put_advice, finding));
+	jsonl_open(&line, "commands", '[');
+	finding_advise(finding, jsonl_command, &line);
+	ibt_put_char(&line, ']');
 	jsonl_string(&line, "host", finding->file->host);
 	jsonl_known(&line, "first_ns", finding->first_ns ? (s64)finding->first_ns : IBT_UNKNOWN);
 	jsonl_known(&line, "last_ns", finding->last_ns ? (s64)finding->last_ns : IBT_UNKNOWN);

@@ -12,6 +12,7 @@
 TAILQ_HEAD(memos, memo);
 
 struct judge {
+	coverage_fn *is_recorded;
 	struct finding **findings;
 	size_t count;
 	struct {
@@ -21,12 +22,8 @@ struct judge {
 	} topics[TOPIC_COUNT];
 };
 
-static const struct trigger *const areas[] = { cm_triggers, mad_triggers, ipoib_triggers,
-					       port_triggers };
-
-/* The linker gathers what RULE() lists. */
-extern const struct rule *const all_rules[] __asm__("__start_ibtap_rules");
-extern const struct rule *const all_rules_end[] __asm__("__stop_ibtap_rules");
+extern const struct trigger *const all_triggers[] __asm__("__start_ibtap_triggers");
+extern const struct trigger *const all_triggers_end[] __asm__("__stop_ibtap_triggers");
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -64,10 +61,21 @@ struct judge *judge_new(void)
 	return judge;
 }
 
+void judge_set_coverage(struct judge *judge, coverage_fn *is_recorded)
+{
+	judge->is_recorded = is_recorded;
+}
+
+bool would_show(const struct judge *judge, const struct input_event *event, const char *alias)
+{
+	return !judge->is_recorded || judge->is_recorded(event->file, alias);
+}
+
 void judge_event(struct judge *judge, const struct input_event *event)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(areas); i++)
-		for (const struct trigger *trigger = areas[i]; trigger->alias; trigger++)
+	learn_link_layer(judge, event);
+	for (const struct trigger *const *area = all_triggers; area < all_triggers_end; area++)
+		for (const struct trigger *trigger = *area; trigger->alias; trigger++)
 			if (is(trigger->alias, event->event->alias))
 				trigger->run(judge, event);
 }
@@ -76,6 +84,7 @@ struct finding *judge_report(struct judge *judge, struct finding *finding)
 {
 	size_t alike = 0;
 
+	add_port_facts(judge, finding);
 	for (size_t i = 0; i < judge->count; i++) {
 		struct finding *known = judge->findings[i];
 
@@ -94,10 +103,10 @@ struct finding *judge_report(struct judge *judge, struct finding *finding)
 	return finding;
 }
 
-const char *local_id(const struct input_event *event, const char *format, ...)
+const char *local_id(const struct input_file *file, const char *format, ...)
 {
-	static char id[512];
-	int length = snprintf(id, sizeof(id), "%.255s ", event->file->label);
+	static char id[1024];
+	int length = snprintf(id, sizeof(id), "%.255s ", file->label);
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -221,6 +230,8 @@ static int compare_findings(const void *a, const void *b)
 
 struct finding *const *judge_findings(struct judge *judge, size_t *count)
 {
+	for (size_t i = 0; i < judge->count; i++)
+		add_port_facts(judge, judge->findings[i]);
 	end_memos(judge);
 	if (judge->count)
 		qsort(judge->findings, judge->count, sizeof(struct finding *), compare_findings);

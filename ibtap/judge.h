@@ -13,6 +13,9 @@ const char *const *judge_kinds(void);
 bool judge_kind_can_harm(const char *kind);
 
 struct judge *judge_new(void);
+/* Without this, all aliases of the set faults are taken to be recorded. */
+typedef bool coverage_fn(const struct input_file *file, const char *alias);
+void judge_set_coverage(struct judge *judge, coverage_fn *is_recorded);
 /* Events come in the order of time. Their files must outlast the judge. */
 void judge_event(struct judge *judge, const struct input_event *event);
 /* Takes @finding, and returns the one that it has become a part of. That lasts. */

@@ -1,116 +1,103 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Rejected connections, and the connection manager's messages that got no answer. */
+/* The connection manager's messages that got no answer. */
 #include <stdio.h>
 
 #include "enums.h"
-#include "rules.h"
+#include "rules_cm.h"
+#include "units.h"
 
-#define ID_SIZE 48
+/* Linux sends a REQ again after about 6 s. */
+#define RETRY_NS (10 * NS_PER_S)
 
-/* In a reject's finding, saddr is the end that asked and daddr the one that was asked. */
-#define REJECT_KEY "ibdev saddr daddr service_id sgid dgid rej_reason origin error private_data"
-#define REJECT_EVIDENCE "port sport dport dlid direction"
-#define CONNECTION "connection[ from {saddr|sgid}][ to {daddr|dgid}][ port {dport}]"
-#define PRIVATE_DATA "[, with private data {private_text|private_data}]"
-
-RULE(no_listener) = {
-	.kind = "cm-no-listener",
-	.severity = FAILURE,
-	.key = REJECT_KEY,
-	.evidence = REJECT_EVIDENCE,
-	.summary = "nothing listens for the " CONNECTION " (reject 8)",
-	.advice =
-		"Check that the server runs and has bound this port: 'rdma resource show cm_id' "
-		"there lists the listeners. RDMA ports are not TCP's, so 'ss' does not show them.",
-};
-
-RULE(by_application) = {
-	.kind = "cm-rejected-by-application",
-	.severity = FAILURE,
-	.key = REJECT_KEY,
-	.evidence = REJECT_EVIDENCE,
-	.summary = "the application rejected the " CONNECTION PRIVATE_DATA,
-	.advice = "The fabric delivered the request. Look in the log of the program or upper-layer "
-		  "driver that rejected it; the private data is in its own protocol.",
-};
-
-static const struct hint error_hints[] = {
-	{ "-22(EINVAL)", "The listener's application never saw the request. Check that both "
-			 "ends use the same port space and type of queue pair, and that the "
-			 "listener is bound to this address and adapter." },
-	{ "-19(ENODEV)", "The listener's application never saw the request. Check that the "
-			 "address is on an interface that is up, with this adapter and P_Key." },
-	{ "-113(EHOSTUNREACH)", "The listener's kernel has no route back through the interface "
-				"that the request came in on. Check its routes and rp_filter." },
-	{ 0 }
-};
-
-RULE(by_kernel) = {
-	.kind = "cm-rejected-by-kernel",
-	.severity = FAILURE,
-	.key = REJECT_KEY,
-	.evidence = REJECT_EVIDENCE,
-	.summary = "the kernel, not the application, rejected the " CONNECTION
-		   " with {rej_reason}[, because of error {error}]" PRIVATE_DATA,
-	.advice = "The kernel sends this when its own handling of the request fails, and when the "
-		  "program exits or destroys the connection without answering.",
-	.hint_fact = "error",
-	.hints = error_hints,
-};
-
-static const struct hint reason_hints[] = {
-	{ "CONSUMER_DEFINED", "Reject 28 without private data may be the application's or its "
-			      "kernel's. Record the set faults on the other host to tell." },
-	{ "TIMEOUT", "The end that sent this gave up waiting, or its program closed the "
-		     "connection before it was set up. Check why the other end was slow." },
-	{ "STALE_CONN", "One end still has an older connection with this queue pair, as after "
-			"a reboot of the other. A new attempt usually works." },
-	{ "INVALID_COMM_ID", "The answer came after its connection had gone. Look for an "
-			     "earlier time-out or close." },
-	{ "INVALID_GID", "The request names a GID that the port does not have. Compare "
-			 "'ibstat' there with the address that was resolved." },
-	{ "NO_QP", "The listener has run out of queue pairs. For IPoIB without a shared "
-		   "receive queue, see the module's max_nonsrq_conn_qp." },
-	{ 0 }
-};
-
-RULE(rejected) = {
-	.kind = "cm-rejected",
-	.severity = FAILURE,
-	.key = REJECT_KEY,
-	.evidence = REJECT_EVIDENCE,
-	.summary = "the " CONNECTION " was rejected with {rej_reason}" PRIVATE_DATA,
-	.advice = "Record the set faults on the host that sent the reject, for its side of it.",
-	.hint_fact = "rej_reason",
-	.hints = reason_hints,
-};
-
-/* Here saddr is the end that sent the message. */
+/* saddr is the end that sent the message. */
 #define MESSAGE_KEY "ibdev attr_str saddr daddr dgid dlid service_id"
 #define MESSAGE_EVIDENCE "port sport dport tries timeout_ms"
 #define MESSAGE "{attr_str}[ from {saddr}][ to {daddr|dgid}][ port {dport}]"
+#define TRIES "[: {tries} tries][, {lost_ns} lost]"
+#define OTHER_HOST "the other host[ ({daddr|dgid})]"
+
+/* Only a message that may have been lost is a reason to look at the link. */
+#define UNANSWERED_STEPS                                                                          \
+	{ "discarded",                                                                            \
+	  "The request arrived, and the listener had no room for it: see cm-backlog-full.",       \
+	  NULL },                                                                                 \
+		{ "delivered",                                                                    \
+		  "The {attr_str} reached " OTHER_HOST                                            \
+		  ", whose kernel delivered it, but the program "                                 \
+		  "there did not answer. Check whether it is stopped or overloaded.",             \
+		  NULL },                                                                         \
+		{ "else duplicates",                                                              \
+		  "The {attr_str} arrived more than once, so its answer was late or was lost.",   \
+		  NULL },                                                                         \
+		{ "else !duplicates",                                                             \
+		  "The {attr_str} or its answer was lost, or " OTHER_HOST                         \
+		  " is down or dropped it. A "                                                    \
+		  "recording there shows whether it arrives:",                                    \
+		  RECORD_FAULTS },                                                                \
+		{ "else " INFINIBAND, "Check this port's error counters:", SHOW_ERRORS },         \
+		{ "else " INFINIBAND, "Check that the other port answers, and its counters:",     \
+		  SHOW_ERRORS " -a {dlid}" },                                                     \
+		{ "else !duplicates " ROCE,                                                       \
+		  "Check that it answers over IP:", "ping -c 3[ -I {saddr}] {daddr}" },           \
+	{                                                                                         \
+		"else " ROCE,                                                                     \
+			"Check this port's counters, and the switches' pause and drop counters:", \
+			"rdma statistic show link {ibdev}/{port}"                                 \
+	}
 
 RULE(retransmit) = {
 	.kind = "cm-retransmit",
 	.severity = DELAY,
 	.key = MESSAGE_KEY,
 	.evidence = MESSAGE_EVIDENCE,
-	.summary = "the " MESSAGE " had to be sent again[: {tries} tries][, {lost_ns} lost]",
-	.advice =
-		"If the evidence has duplicates, the message arrived, and its answer was late or lost: "
-		"check the other end's program. Otherwise record there too, and check both ports "
-		"with 'perfquery'.",
+	.summary = "the " MESSAGE " had to be sent again" TRIES,
+	.steps = STEPS(UNANSWERED_STEPS),
 };
 
 RULE(timeout) = {
 	.kind = "cm-timeout",
 	.severity = FAILURE,
-	.key = MESSAGE_KEY,
+	.key = MESSAGE_KEY " gave_up",
 	.evidence = MESSAGE_EVIDENCE,
-	.summary = "the " MESSAGE " was never answered[: {tries} tries][, {lost_ns} lost]",
-	.advice =
-		"Check that the other host is up, has ib_cm loaded and is in this partition "
-		"('ibping', 'smpquery pkeys'). A recording there shows whether the message arrived.",
+	.summary = "the " MESSAGE " was never answered" TRIES
+		   "[; then its sender gave up{gave_up?}]",
+	.steps = STEPS(UNANSWERED_STEPS, { "else !duplicates " INFINIBAND,
+					   "Check that the other port is in this partition:",
+					   "smpquery" ON_PORT " pkeys {dlid}" }),
+};
+
+RULE(backlog_full) = {
+	.kind = "cm-backlog-full",
+	.severity = FAILURE,
+	.key = "ibdev daddr service_id",
+	.evidence = "",
+	.summary = "the listener[ at {daddr|dgid}][ port {dport}] had no room in its backlog; "
+		   "requests that its kernel discarded: {discarded}[; a client lost {lost_ns}]",
+	.steps =
+		STEPS({ ALWAYS,
+			"The fabric delivered the requests, but the program took them too slowly, "
+			"and each client has to wait for its retry. Find the program on this host:",
+			"rdma resource show cm_id state LISTEN[ src-port {dport}]" },
+		      { ALWAYS, "Its backlog is what it passed to rdma_listen(), up to this limit:",
+			"sysctl net.rdma_ucm.max_backlog" }),
+};
+
+RULE(abandoned) = {
+	.kind = "cm-abandoned",
+	.severity = DELAY,
+	.key = "ibdev saddr daddr dgid service_id delivered",
+	.evidence = "port sport dport dlid direction rej_reason origin",
+	.summary = "the client gave up the " CONNECTION
+		   " before it had an answer[, after {lost_ns}]",
+	.steps = STEPS(
+		{ "delivered",
+		  "The request reached the server[ ({daddr|dgid})], whose program had not yet "
+		  "accepted it. Check whether that is stopped or overloaded.",
+		  NULL },
+		{ "else",
+		  "Nobody rejected it: the client was interrupted, or its own time-out ended "
+		  "first. Check that time-out, and any other finding of that time.",
+		  NULL }),
 };
 
 static const struct rule context = { .key = "ibdev saddr daddr dgid dlid service_id",
@@ -132,11 +119,12 @@ static const char *awaited_in(const char *state)
 	return NULL;
 }
 
-/* Gives @finding the addresses as the other end sees them. */
-static struct finding *new_reversed(const struct rule *rule, const struct input_event *event)
+struct finding *new_reversed(const struct rule *rule, const struct input_event *event)
 {
-	static const struct rule no_addresses = { .key = "ibdev port service_id",
-						  .evidence = "direction rej_reason origin error" };
+	static const struct rule no_addresses = {
+		.key = "ibdev port service_id",
+		.evidence = "direction rej_reason sidr_status origin error"
+	};
 	static const char *const pairs[][2] = { { "saddr", "daddr" },
 						{ "sport", "dport" },
 						{ "sgid", "dgid" } };
@@ -151,98 +139,23 @@ static struct finding *new_reversed(const struct rule *rule, const struct input_
 	return finding;
 }
 
-static bool was_asked(const struct input_event *event, bool sent)
+static const char *arrival_id(const struct input_event *event)
 {
-	s64 service_port = event_number(event, "service_id") & 0xffff;
-	bool own = event_number(event, "sport") == service_port;
-	const char *state = event_word(event, "cm_state");
-
-	if (own != (event_number(event, "dport") == service_port))
-		return own;
-	if (is(state, "REQ_SENT") || is(state, "MRA_REQ_RCVD") || is(state, "REP_RCVD") ||
-	    is(state, "MRA_REP_SENT"))
-		return false;
-	return sent || strstr(state, "REQ_") || strstr(state, "REP_");
+	return local_id(event->file, "%llx", event_number(event, "remote_id"));
 }
 
-static size_t private_data(const struct input_event *event, const u8 **bytes)
+void take_arrival(struct judge *judge, const struct input_event *event, struct finding *finding)
 {
-	const struct ibt_field *field = event_field(event->event, "private_data");
-	size_t count = 0;
+	struct memo *arrival = memo_find(judge, TOPIC_ARRIVAL, arrival_id(event));
 
-	*bytes = field ? ibt_field_bytes(field, event->record, &count) : NULL;
-	while (count && !(*bytes)[count - 1])
-		count--;
-	return count;
+	if (arrival)
+		facts_inherit(finding, arrival->finding);
+	memo_end(judge, arrival);
 }
 
-static void add_private_data(struct finding *finding, const u8 *bytes, size_t count)
+static const char *connection_id(const struct input_event *event, s64 id)
 {
-	char buffer[1024];
-	struct ibt_text text = ibt_text_in(buffer, sizeof(buffer));
-
-	ibt_put_bytes(&text, bytes, count, 0);
-	fact_set_text(finding, "private_data", ibt_text_finish(&text));
-	if (memchr(bytes, 0, count))
-		return;
-	text = ibt_text_in(buffer, sizeof(buffer));
-	ibt_put_name(&text, (const char *)bytes, count);
-	fact_set_text(finding, "private_text", ibt_text_finish(&text));
-}
-
-static const struct rule *reject_rule(const struct input_event *event, bool has_data)
-{
-	const char *reason = event_word(event, "rej_reason"), *origin = event_word(event, "origin");
-
-	/* An application that gives up on its own request sends this. */
-	if (is(reason, "TIMEOUT"))
-		return &rejected;
-	if (is(origin, "application"))
-		return &by_application;
-	if (is(reason, "INVALID_SERVICE_ID"))
-		return &no_listener;
-	if (!is(reason, "CONSUMER_DEFINED"))
-		return &rejected;
-	if (is(origin, "kernel"))
-		return &by_kernel;
-	return has_data ? &by_application : &rejected;
-}
-
-/* Both ends of a REJ know its receiver's ID, unless no answer had come; then its sender's. */
-static void on_reject(struct judge *judge, const struct input_event *event)
-{
-	bool sent = is(event_word(event, "direction"), "sent");
-	s64 receiver = event_number(event, sent ? "remote_id" : "local_id");
-	s64 sender = event_number(event, sent ? "local_id" : "remote_id");
-	bool gave_up = is(event_word(event, "rej_reason"), "TIMEOUT") || receiver <= 0;
-	const u8 *bytes;
-	size_t count = private_data(event, &bytes);
-	const struct rule *rule = reject_rule(event, count);
-	const struct rule plain = { .key = "ibdev saddr daddr service_id sgid dgid",
-				    .evidence = REJECT_EVIDENCE " rej_reason origin error" };
-	struct finding *finding =
-		was_asked(event, sent) ? new_reversed(rule, event) : finding_new(&plain, event);
-	struct memo *other;
-	char id[ID_SIZE];
-
-	finding->rule = rule;
-	if (count)
-		add_private_data(finding, bytes, count);
-	snprintf(id, sizeof(id), "%lld %s %llx", event_number(event, "rej_reason"),
-		 gave_up ? "from" : "to", gave_up ? sender : receiver);
-	other = memo_find(judge, TOPIC_REJECT, id);
-	if (!other || is(fact_text(other->finding, "direction"), fact_text(finding, "direction"))) {
-		memo_add(judge, TOPIC_REJECT, id, MEMO_PENDING, finding);
-	} else if (sent) {
-		/* The sender knows why. */
-		facts_inherit(finding, other->finding);
-		memo_cancel(judge, other);
-		judge_report(judge, finding);
-	} else {
-		facts_inherit(other->finding, finding);
-		finding_free(finding);
-		memo_end(judge, other);
-	}
+	return local_id(event->file, "%llx", id);
 }
 
 /* Without the host, since the other end knows a message by the same. */
@@ -250,6 +163,18 @@ static const char *message_id(char id[ID_SIZE], const char *message, s64 sender)
 {
 	snprintf(id, ID_SIZE, "%.20s %llx", message, sender);
 	return id;
+}
+
+static struct memo *retries_of(const struct judge *judge, const char *message, s64 sender)
+{
+	char id[ID_SIZE];
+
+	return memo_find(judge, TOPIC_RETRY, message_id(id, message, sender));
+}
+
+static bool is_backlog(const struct memo *memo)
+{
+	return memo && memo->finding->rule == &backlog_full;
 }
 
 /* A newer word on one message replaces the older. */
@@ -264,7 +189,15 @@ static void note_unanswered(struct judge *judge, const struct input_event *event
 		finding_free(finding);
 		return;
 	}
-	if (earlier) {
+	if (is_backlog(earlier)) {
+		fact_set_number(earlier->finding, "tries", fact_number(finding, "tries"));
+		fact_set_number(earlier->finding, "lost_ns", fact_number(finding, "lost_ns"));
+		if (finding->rule == &retransmit) {
+			finding_free(finding);
+			return;
+		}
+		fact_set_number(finding, "discarded", fact_number(earlier->finding, "discarded"));
+	} else if (earlier) {
 		finding->first_ns = earlier->finding->first_ns;
 		facts_inherit(finding, earlier->finding);
 		memo_cancel(judge, earlier);
@@ -304,7 +237,7 @@ static void on_unanswered(struct judge *judge, const struct input_event *event)
 	fact_from_field(finding, "lost_ns", event, "waited_ns");
 	for (size_t i = 0; i < ARRAY_SIZE(from_mad); i++)
 		fact_from_mad(finding, from_mad[i][0], event, from_mad[i][1]);
-	connection = memo_find(judge, TOPIC_CONNECTION, local_id(event, "%llx", sender));
+	connection = memo_find(judge, TOPIC_CONNECTION, connection_id(event, sender));
 	if (connection)
 		facts_inherit(finding, connection->finding);
 	note_unanswered(judge, event, finding, sender);
@@ -325,10 +258,62 @@ static void on_duplicate(struct judge *judge, const struct input_event *event)
 	fact_add(memo->finding, "duplicates", 1);
 }
 
-static void on_state_change(struct judge *judge, const struct input_event *event)
+/* ib_cm destroys a request's end without a REJ only if the listener's handler had no room. */
+static void on_discarded(struct judge *judge, const struct input_event *event)
 {
+	char id[ID_SIZE];
+	struct memo *memo = memo_find(judge, TOPIC_RETRY,
+				      message_id(id, "REQ", event_number(event, "remote_id")));
+	struct finding *finding = new_reversed(&backlog_full, event);
+
+	take_arrival(judge, event, finding);
+	if (is_backlog(memo)) {
+		finding_free(finding);
+	} else {
+		/* By the client's clock, its retry may come first. */
+		if (memo && memo->use == MEMO_PENDING) {
+			facts_inherit(finding, memo->finding);
+			memo_cancel(judge, memo);
+		}
+		memo = memo_add(judge, TOPIC_RETRY, id, MEMO_PENDING, finding);
+	}
+	fact_add(memo->finding, "discarded", 1);
+	memo->finding->last_ns = event->wall_ns;
+	memo->open_until_ns = event->wall_ns + RETRY_NS;
+}
+
+static void settle(struct memo *retries)
+{
+	if (retries)
+		retries->open_until_ns = 0;
+}
+
+static void follow_arrival(struct judge *judge, const struct input_event *event)
+{
+	const char *state = event_word(event, "new_state"), *cause = event_word(event, "cause");
+	bool was_new = is(event_word(event, "old_state"), "REQ_RCVD");
+	struct memo *arrival = memo_find(judge, TOPIC_ARRIVAL, arrival_id(event));
+
+	if (was_new && !is(state, "IDLE"))
+		settle(retries_of(judge, "REQ", event_number(event, "remote_id")));
+	if (is(state, "REQ_RCVD") || is(state, "SIDR_REQ_RCVD"))
+		memo_add(judge, TOPIC_ARRIVAL, arrival_id(event), MEMO_CONTEXT,
+			 new_reversed(&context, event));
+	else if (arrival && was_new && is(cause, "cm_destroy_id") &&
+		 would_show(judge, event, "ib_cm.reject"))
+		on_discarded(judge, event);
+	/* cm_req_handler ends a duplicate's end, not the request. */
+	else if (!is(state, "MRA_REQ_SENT") && !is(cause, "cm_req_handler"))
+		memo_end(judge, arrival);
+}
+
+static void follow_wait(struct judge *judge, const struct input_event *event)
+{
+	const char *state = event_word(event, "new_state"), *awaited = awaited_in(state);
 	const char *message = awaited_in(event_word(event, "old_state"));
 	s64 own = event_number(event, "local_id");
+	struct memo *connection = memo_find(judge, TOPIC_CONNECTION, connection_id(event, own));
+	bool goes_on = message && awaited && is(message, awaited);
 
 	/* All that a trace without ib_mad.timeout has of one. */
 	if (message && is(event_word(event, "cause"), "cm_process_send_error")) {
@@ -336,28 +321,103 @@ static void on_state_change(struct judge *judge, const struct input_event *event
 
 		fact_set_text(finding, "attr_str", message);
 		fact_from_field(finding, "lost_ns", event, "dwell_ns");
+		if (connection)
+			facts_inherit(finding, connection->finding);
 		note_unanswered(judge, event, finding, own);
 	}
-	if (message && !is(awaited_in(event_word(event, "new_state")) ?: "", message)) {
-		char id[ID_SIZE];
-		struct memo *retries = memo_find(judge, TOPIC_RETRY, message_id(id, message, own));
-
-		if (retries)
-			retries->open_until_ns = 0;
-	}
-	if (awaited_in(event_word(event, "new_state")))
-		memo_add(judge, TOPIC_CONNECTION, local_id(event, "%llx", own), MEMO_CONTEXT,
-			 finding_new(&context, event));
-	else
-		memo_end(judge, memo_find(judge, TOPIC_CONNECTION, local_id(event, "%llx", own)));
+	if (message && !goes_on)
+		settle(retries_of(judge, message, own));
+	if (!awaited)
+		memo_end(judge, connection);
+	else if (!goes_on || !connection)
+		connection = memo_add(judge, TOPIC_CONNECTION, connection_id(event, own),
+				      MEMO_CONTEXT, finding_new(&context, event));
+	if (goes_on)
+		fact_set_number(connection->finding, "delivered", 1);
 }
 
-const struct trigger cm_triggers[] = {
-	{ "ib_cm.reject", on_reject },
-	{ "ib_cm.state_change", on_state_change },
-	{ "ib_cm.cm_dup_req_handler", on_duplicate },
-	{ "ib_cm.cm_dup_rep_handler", on_duplicate },
-	{ "ib_mad.retry", on_unanswered },
-	{ "ib_mad.timeout", on_unanswered },
-	{ 0 },
-};
+static void on_state_change(struct judge *judge, const struct input_event *event)
+{
+	follow_arrival(judge, event);
+	follow_wait(judge, event);
+}
+
+bool is_giving_up(const struct input_event *event)
+{
+	const char *state = event_word(event, "cm_state");
+	bool asks = is(awaited_in(state) ?: "", "REQ");
+
+	if (!is(event_word(event, "rej_reason"), "TIMEOUT"))
+		return false;
+	if (is(event_word(event, "direction"), "sent"))
+		return asks;
+	return !asks && !is(state, "REP_RCVD") && !is(state, "MRA_REP_SENT");
+}
+
+/*
+ * If its request went unanswered for a whole try, that is the fault, and giving up is not.
+ * Returns the finding otherwise.
+ */
+static struct finding *client_gives_up(struct judge *judge, const struct input_event *event)
+{
+	s64 client = event_number(event, "local_id");
+	const struct memo *asked = memo_find(judge, TOPIC_CONNECTION, connection_id(event, client));
+	bool delivered = is(event_word(event, "cm_state"), "MRA_REQ_RCVD");
+	bool unanswered = !delivered && retries_of(judge, "REQ", client);
+	struct finding *finding = finding_new(unanswered ? &timeout : &abandoned, event);
+
+	if (asked)
+		fact_set_number(finding, "lost_ns", (s64)(event->wall_ns - asked->time_ns));
+	if (delivered)
+		fact_set_number(finding, "delivered", 1);
+	if (!unanswered)
+		return finding;
+	fact_set_text(finding, "attr_str", "REQ");
+	fact_set_number(finding, "gave_up", 1);
+	note_unanswered(judge, event, finding, client);
+	return NULL;
+}
+
+/* NULL if the request was discarded here, which is the fault. */
+static struct finding *server_is_told(struct judge *judge, const struct input_event *event)
+{
+	struct finding *finding;
+
+	if (is_backlog(retries_of(judge, "REQ", event_number(event, "remote_id"))))
+		return NULL;
+	finding = new_reversed(&abandoned, event);
+	take_arrival(judge, event, finding);
+	if (fact_named(finding, "service_id"))
+		fact_set_number(finding, "delivered", 1);
+	return finding;
+}
+
+/* The client's word on it counts, and the server's only adds to that. */
+static void on_reject(struct judge *judge, const struct input_event *event)
+{
+	bool sent = is(event_word(event, "direction"), "sent");
+	struct finding *finding;
+	struct memo *other;
+	char id[ID_SIZE];
+
+	if (!is_giving_up(event))
+		return;
+	finding = sent ? client_gives_up(judge, event) : server_is_told(judge, event);
+	message_id(id, "gave up", event_number(event, sent ? "local_id" : "remote_id"));
+	other = memo_find(judge, TOPIC_REJECT, id);
+	if (other && !sent) {
+		if (finding)
+			facts_inherit(other->finding, finding);
+		finding_free(finding);
+		return;
+	}
+	if (other && finding)
+		facts_inherit(finding, other->finding);
+	memo_cancel(judge, other);
+	memo_add(judge, TOPIC_REJECT, id, finding ? MEMO_PENDING : MEMO_CONTEXT,
+		 finding ?: finding_new(&context, event));
+}
+
+TRIGGERS({ "ib_cm.state_change", on_state_change }, { "ib_cm.reject", on_reject },
+	 { "ib_cm.cm_dup_req_handler", on_duplicate }, { "ib_cm.cm_dup_rep_handler", on_duplicate },
+	 { "ib_mad.retry", on_unanswered }, { "ib_mad.timeout", on_unanswered });

@@ -12,13 +12,7 @@
 #define HEADER " and its 4-byte header"
 #define DROP_KEY "dev_name drop_reason dgid"
 #define DROP_EVIDENCE "mode saddr daddr dqpn protocol pkt_type length counted"
-
-static const struct hint mode_hints[] = {
-	{ "connected", "Multicast, and neighbours whose hardware address lacks the "
-		       "connected-mode flag (0x80 in the first byte; see 'ip neighbour'), "
-		       "get datagrams. Lower the MTU of that route, or of the interface." },
-	{ 0 }
-};
+#define SHOW_INTERFACE "ip -details link show dev {dev_name}"
 
 RULE(too_long_datagram) = {
 	.kind = "mtu-exceeded",
@@ -27,11 +21,18 @@ RULE(too_long_datagram) = {
 	.evidence = DROP_EVIDENCE,
 	.summary = "{dev_name}: a packet of {length} bytes" PEER
 		   " exceeds the datagram MTU[ of {mtu}]" HEADER,
-	.advice =
-		"The interface's MTU is above that of its broadcast group. Compare 'ip link' with "
-		"'saquery -g'.",
-	.hint_fact = "mode",
-	.hints = mode_hints,
+	.steps = STEPS(
+		{ "mode=connected pkt_type=BROADCAST|MULTICAST",
+		  "Multicast goes as datagrams even in connected mode. Send smaller packets, "
+		  "or lower the MTU of that route[ to {mtu}].",
+		  NULL },
+		{ "mode=connected pkt_type!=BROADCAST|MULTICAST",
+		  "A neighbour gets datagrams if its hardware address lacks the connected-mode "
+		  "flag, 0x80 in the first byte. Put it in connected mode, or lower the MTU of "
+		  "that route[ to {mtu}]. Its address is in:",
+		  SHOW_NEIGHBOUR },
+		{ "else",
+		  "The interface's MTU is above that of its broadcast group:", SHOW_INTERFACE }),
 };
 
 RULE(too_long_connected) = {
@@ -41,20 +42,10 @@ RULE(too_long_connected) = {
 	.evidence = DROP_EVIDENCE,
 	.summary = "{dev_name}: a packet of {length} bytes" PEER
 		   " exceeds the connection's MTU[ of {mtu}]" HEADER,
-	.advice = "The peer has announced smaller receive buffers. Give both ends the same MTU.",
-};
-
-static const struct hint drop_hints[] = {
-	{ "PATH_FAILED", "No path to this GID was found. Check 'ip neighbour' and 'saquery -p'." },
-	{ "MCAST_JOIN_FAILED", "The group could not be joined. Check 'saquery -g'." },
-	{ "CONNECTION_FAILED", "The connection to this peer was rejected, timed out or closed. "
-			       "Check the peer's mode, and any cm- finding of that time." },
-	{ "POST_SEND_FAILED", "The adapter's driver refused the send. See the kernel's log." },
-	{ "DMA_FAILED", "The packet could not be mapped. Look for IOMMU or swiotlb messages." },
-	{ "NO_MEMORY", "An atomic allocation failed. Check vm.min_free_kbytes." },
-	{ "BAD_PROTOCOL", "IPoIB carries only IP, IPv6, ARP, RARP and TIPC. Find the sender." },
-	{ "TX_ABANDONED", "The adapter never completed these sends. See the kernel's log." },
-	{ 0 }
+	.steps = STEPS({ ALWAYS,
+			 "The peer has announced smaller receive buffers. Give both ends the same "
+			 "MTU. This end's is in:",
+			 SHOW_INTERFACE }),
 };
 
 RULE(dropped) = {
@@ -63,9 +54,37 @@ RULE(dropped) = {
 	.key = DROP_KEY,
 	.evidence = DROP_EVIDENCE,
 	.summary = "{dev_name}: a packet" PEER " was dropped: {drop_reason}",
-	.advice = "'ibtap report' shows each packet, and what happened before it.",
-	.hint_fact = "drop_reason",
-	.hints = drop_hints,
+	.steps = STEPS(
+		{ "drop_reason=PATH_FAILED",
+		  "No path to this GID was found. Look for a stale or static neighbour:",
+		  SHOW_NEIGHBOUR },
+		{ "drop_reason=MCAST_JOIN_FAILED",
+		  "The group could not be joined. See whether it exists:",
+		  "saquery" ON_PORT " --mgid {dgid} MCMemberRecord" },
+		{ "drop_reason=CONNECTION_FAILED",
+		  "The connection to this peer was rejected, timed out or closed. Check the peer's "
+		  "mode, and any cm- finding of that time.",
+		  NULL },
+		{ "drop_reason=POST_SEND_FAILED",
+		  "The adapter's driver refused the send. See the kernel's log:", SHOW_KERNEL_LOG },
+		{ "drop_reason=DMA_FAILED",
+		  "The packet could not be mapped. Look for messages of the IOMMU or swiotlb:",
+		  SHOW_KERNEL_LOG },
+		{ "drop_reason=RX_NO_BUFFER",
+		  "The packet arrived, but no buffer could be allocated or mapped to take its place "
+		  "in the receive ring. Look for failed allocations, and messages of the IOMMU:",
+		  SHOW_KERNEL_LOG },
+		{ "drop_reason=NO_MEMORY|RX_NO_BUFFER",
+		  "Allocations on this path cannot wait for memory. They draw on this reserve:",
+		  "sysctl vm.min_free_kbytes" },
+		{ "drop_reason=BAD_PROTOCOL",
+		  "IPoIB carries only IP, IPv6, ARP, RARP and TIPC. List the programs that send raw "
+		  "packets:",
+		  "ss --packet --processes" },
+		{ "drop_reason=TX_ABANDONED",
+		  "The adapter never completed these sends. See the kernel's log:",
+		  SHOW_KERNEL_LOG },
+		{ "else", "The trace has each packet, and what happened before it:", SHOW_EVENTS }),
 };
 
 RULE(dropped_in_passing) = {
@@ -79,17 +98,6 @@ RULE(dropped_in_passing) = {
 		"outlives it. This matters only if it goes on.",
 };
 
-static const struct hint status_hints[] = {
-	{ "RETRY_EXC_ERR", "The peer did not acknowledge: it has restarted, closed its end or "
-			   "cannot be reached. IPoIB connects again by itself. If this repeats, "
-			   "check the way there with 'ibtracert' and 'perfquery'." },
-	{ "RNR_RETRY_EXC_ERR", "The peer had no receive buffer. Check its load, and raise "
-			       "ib_ipoib's recv_queue_size there." },
-	{ "REM_INV_REQ_ERR", "The peer refused the packet, often for its size. Compare the MTUs." },
-	{ "LOC_LEN_ERR", "The packet did not fit its buffer. Compare the MTUs of both ends." },
-	{ 0 }
-};
-
 RULE(completion_error) = {
 	.kind = "completion-error",
 	.severity = FAILURE,
@@ -97,10 +105,24 @@ RULE(completion_error) = {
 	.evidence = "mode vendor_err qpn saddr daddr dqpn pkt_type length",
 	.summary = "{dev_name}: a packet" PEER
 		   " completed with {wc_status}[; packets dropped: {dropped}]",
-	.advice =
-		"Look up vendor_err for this adapter, and see its driver's messages in the kernel's log.",
-	.hint_fact = "wc_status",
-	.hints = status_hints,
+	.steps = STEPS(
+		{ "wc_status=RETRY_EXC_ERR",
+		  "The peer did not acknowledge: it has restarted, closed its end or cannot be "
+		  "reached. IPoIB connects again by itself.",
+		  NULL },
+		{ "wc_status=RETRY_EXC_ERR",
+		  "Check that it answers now:", "ping -c 3 -I {dev_name} {daddr}" },
+		{ "wc_status=RETRY_EXC_ERR", "Check this port's error counters:", SHOW_ERRORS },
+		{ "wc_status=RNR_RETRY_EXC_ERR",
+		  "The peer had no receive buffer. Check its load, and the size of its receive ring:",
+		  "cat /sys/module/ib_ipoib/parameters/recv_queue_size" },
+		{ "wc_status=REM_INV_REQ_ERR|LOC_LEN_ERR",
+		  "The packet probably did not fit the receiver's buffer. Compare the peer's MTU "
+		  "with this end's:",
+		  SHOW_INTERFACE },
+		{ "else",
+		  "Look up vendor_err[ {vendor_err}] for this adapter, and see its driver's messages:",
+		  SHOW_KERNEL_LOG }),
 };
 
 /* Any other reason is "dropped", whatever else has happened. */
@@ -126,12 +148,6 @@ static const struct reason {
 	{ "RX_FLUSHED", NULL, NEED_NOTHING }, /* an empty buffer of a queue that is closing */
 };
 
-static const struct hint ring_hints[] = {
-	{ "connected", "All peers share one budget of sends, so this one connection stops "
-		       "the interface. Check that host, and the way to it." },
-	{ 0 }
-};
-
 RULE(tx_stall) = {
 	.kind = "tx-stall",
 	.severity = OUTAGE,
@@ -139,11 +155,14 @@ RULE(tx_stall) = {
 	.evidence = "mode outstanding daddr dqpn",
 	.summary = "{dev_name}: sending has stopped: the {ring} ring" PEER
 		   " has {outstanding} sends without a completion",
-	.advice =
-		"The adapter is not completing sends. Check its interrupts, its driver's messages, and "
-		"PortXmitWait in 'perfquery'.",
-	.hint_fact = "ring",
-	.hints = ring_hints,
+	.steps = STEPS({ "ring=connected",
+			 "All peers share one budget of sends, so this one connection stops the "
+			 "interface. Check that host[ ({daddr|dgid})], and the way to it.",
+			 NULL },
+		       { "else", "The adapter is not completing sends. See its driver's messages:",
+			 SHOW_KERNEL_LOG },
+		       { ALWAYS,
+			 "A rising PortXmitWait means that the link is congested:", SHOW_ERRORS }),
 };
 
 RULE(pkey_missing) = {
@@ -152,20 +171,22 @@ RULE(pkey_missing) = {
 	.key = "dev_name pkey",
 	.evidence = "",
 	.summary = "{dev_name}: the port does not have the P_Key {pkey}",
-	.advice =
-		"Add the port to that partition in the subnet manager's partitions.conf, or correct the "
-		"interface's P_Key. 'smpquery pkeys' shows the port's table.",
+	.steps = STEPS(
+		{ ALWAYS,
+		  "Add the port to that partition in the subnet manager's partitions.conf, or "
+		  "correct the interface's P_Key. These are the P_Keys that the ports have:",
+		  "grep -rsv 0x0000 /sys/class/infiniband/*/ports/*/pkeys" }),
 };
 
 static struct memo *waiting_drops(const struct judge *judge, const struct input_event *event,
 				  const struct reason *reason, const char *gid)
 {
-	return memo_find(judge, TOPIC_DROP, local_id(event, "%s %s", reason->name, gid));
+	return memo_find(judge, TOPIC_DROP, local_id(event->file, "%s %s", reason->name, gid));
 }
 
 static const char *cause_id(const struct input_event *event, enum need need, const char *gid)
 {
-	return local_id(event, "%d %s", need, gid);
+	return local_id(event->file, "%d %s", need, gid);
 }
 
 static void add_drops(struct finding *cause, const struct finding *drops)
@@ -222,7 +243,7 @@ static void blame_or_wait(struct judge *judge, const struct input_event *event,
 		   finding_is_repeat(earlier->finding, drop)) {
 		finding_merge(earlier->finding, drop);
 	} else {
-		memo_add(judge, TOPIC_DROP, local_id(event, "%s %s", reason->name, gid),
+		memo_add(judge, TOPIC_DROP, local_id(event->file, "%s %s", reason->name, gid),
 			 MEMO_PENDING, drop)
 			->doubt_ns = DOUBT_NS;
 	}
@@ -265,10 +286,5 @@ static void on_pkey_missing(struct judge *judge, const struct input_event *event
 	judge_report(judge, finding_new(&pkey_missing, event));
 }
 
-const struct trigger ipoib_triggers[] = {
-	{ "ib_ipoib.drop", on_drop },
-	{ "ib_ipoib.completion_error", on_completion_error },
-	{ "ib_ipoib.tx_stall", on_stall },
-	{ "ib_ipoib.pkey_missing", on_pkey_missing },
-	{ 0 },
-};
+TRIGGERS({ "ib_ipoib.drop", on_drop }, { "ib_ipoib.completion_error", on_completion_error },
+	 { "ib_ipoib.tx_stall", on_stall }, { "ib_ipoib.pkey_missing", on_pkey_missing });

@@ -7,26 +7,17 @@
 #include "enums.h"
 #include "rules.h"
 
-#define SEND_ONLY (4 | 8) /* in a JoinState */
+/* In a JoinState. */
+#define SEND_ONLY_NON_MEMBER 4
+#define SEND_ONLY_FULL_MEMBER 8
 
 #define QUERY_EVIDENCE "method attr_str mad_status mad_status_str error sm_lid pkey join_state"
 #define QUERY "{method} of {attr_str}[ for {mgid|dgid}]"
 #define WHO "{dev_name|ibdev}: "
 #define DROPPED "[; packets dropped: {dropped}]"
-
-static const struct hint status_hints[] = {
-	{ "ERR_REQ_INSUFFICIENT_COMPONENTS",
-	  "The group does not exist, and this request cannot create it. For IPoIB, give the "
-	  "partition[ {pkey}] the flag 'ipoib' in the subnet manager's partitions.conf." },
-	{ "ERR_REQ_INVALID",
-	  "Check that the partition[ {pkey}] has an IPoIB group ('saquery -g'), that this port "
-	  "is a member, and that its MTU and rate are at least the group's. The subnet "
-	  "manager's log names the test that failed." },
-	{ "ERR_NO_RESOURCES", "The subnet has probably run out of multicast LIDs. Count the "
-			      "groups with 'saquery -g'." },
-	{ "ERR_REQ_DENIED", "The subnet manager's policy forbids this request. See its log." },
-	{ 0 }
-};
+#define SM_LOG "the log of the subnet manager[ at LID {sm_lid}]"
+#define NOT_JOINED \
+	WHO "packets were sent to the group {group|mgid}, which the subnet administrator "
 
 RULE(refused) = {
 	.kind = "sa-refused",
@@ -35,11 +26,27 @@ RULE(refused) = {
 	.evidence = QUERY_EVIDENCE,
 	.summary = WHO "the subnet administrator refused the " QUERY "[, P_Key {pkey},] with "
 		       "{mad_status_str} ({mad_status})" DROPPED,
-	.advice =
-		"The kernel reports this only as -22. Look for the request in the log of the subnet "
-		"manager[ at LID {sm_lid}].",
-	.hint_fact = "mad_status_str",
-	.hints = status_hints,
+	.steps = STEPS(
+		{ "mgid mad_status_str=ERR_REQ_INSUFFICIENT_COMPONENTS",
+		  "The group does not exist, and this request cannot create it. For IPoIB, give the "
+		  "partition[ {pkey}] the flag 'ipoib' in the subnet manager's partitions.conf. "
+		  "These groups exist:",
+		  SHOW_GROUPS },
+		{ "mgid mad_status_str=ERR_REQ_INVALID",
+		  "The port must be in the partition[ {pkey}], and have at least the group's MTU and "
+		  "rate. The test that failed is in " SM_LOG ". This is the group:",
+		  "saquery" ON_PORT " --mgid {mgid} MCMemberRecord" },
+		{ "mgid mad_status_str=ERR_NO_RESOURCES",
+		  "The subnet has probably run out of multicast LIDs, of which a switch holds only "
+		  "its MulticastFDBCap. List the groups:",
+		  SHOW_GROUPS },
+		{ "mad_status_str=ERR_REQ_DENIED",
+		  "The subnet manager's policy forbids this request. See " SM_LOG ".", NULL },
+		{ "else",
+		  "The kernel reports this only as -22. Look for the request in " SM_LOG
+		  ", whose host is:",
+		  "smpquery" ON_PORT " nodedesc {sm_lid}" },
+		{ "else !sm_lid", "Look for the request in the subnet manager's log.", NULL }),
 };
 
 RULE(no_group) = {
@@ -47,11 +54,26 @@ RULE(no_group) = {
 	.severity = HARMLESS,
 	.key = "ibdev port mgid",
 	.evidence = QUERY_EVIDENCE,
-	.summary = WHO
-	"packets were sent to the group {group|mgid}, which the subnet administrator "
-	"would not let it join as a sender" DROPPED,
-	.advice = "This is usual when nobody listens to a group. It matters only if a receiver was "
-		  "expected: 'saquery -g' lists the groups.",
+	.summary = NOT_JOINED "would not let it join as a sender" DROPPED,
+	.steps = STEPS({ ALWAYS,
+			 "This is usual when nobody listens to a group, and matters only if a "
+			 "receiver was expected. These groups exist:",
+			 SHOW_GROUPS }),
+};
+
+RULE(group_not_created) = {
+	.kind = "sendonly-no-group",
+	.severity = FAILURE,
+	.key = "ibdev port mgid",
+	.evidence = QUERY_EVIDENCE,
+	.summary = NOT_JOINED "refused to create or let it join ({mad_status_str})" DROPPED,
+	.steps = STEPS(
+		{ ALWAYS,
+		  "A send-only full member creates a group that is missing, so this is a real "
+		  "refusal, and any receivers lose the packets. Check that the subnet manager "
+		  "supports such joins, and see its log. If the "
+		  "group exists, this shows it:",
+		  "saquery" ON_PORT " --mgid {mgid} MCMemberRecord" }),
 };
 
 RULE(leave_refused) = {
@@ -70,9 +92,11 @@ RULE(no_sm) = {
 	.evidence = "mgid dgid " QUERY_EVIDENCE,
 	.summary = WHO
 	"no subnet manager runs at LID {sm_lid}: the host there answers \"unsupported\"" DROPPED,
-	.advice =
-		"Start the subnet manager, and check with 'sminfo'. Ports stay active without one, but "
-		"no group can be joined and no new peer reached.",
+	.advice = "Ports stay active without a subnet manager, but no group can be joined and no "
+		  "new peer reached.",
+	.steps = STEPS({ ALWAYS, "Start it again on the host that this names:",
+			 "smpquery" ON_PORT " nodedesc {sm_lid}" },
+		       { ALWAYS, "Then check that it answers:", SHOW_SM }),
 };
 
 RULE(sa_timeout) = {
@@ -82,9 +106,10 @@ RULE(sa_timeout) = {
 	.evidence = "mgid dgid tries " QUERY_EVIDENCE,
 	.summary = WHO "the subnet administrator[ at LID {sm_lid}] never answered the " QUERY
 		       "[: {tries} tries][, {lost_ns} lost]" DROPPED,
-	.advice =
-		"Check with 'sminfo' and 'saquery' that the subnet manager is up, can be reached and is "
-		"not overloaded.",
+	.steps = STEPS({ ALWAYS,
+			 "Check that the subnet manager is up and can be reached:", SHOW_SM },
+		       { ALWAYS, "Check that it is not too busy to answer a query:",
+			 "saquery" ON_PORT " ClassPortInfo" }),
 };
 
 RULE(sa_failed) = {
@@ -93,7 +118,8 @@ RULE(sa_failed) = {
 	.key = "ibdev port attr_str error",
 	.evidence = "mgid dgid " QUERY_EVIDENCE,
 	.summary = WHO "the " QUERY " could not be sent: error {error}" DROPPED,
-	.advice = "Check the port with 'ibstat', and the adapter's messages in the kernel's log.",
+	.steps = STEPS({ ALWAYS, "Check that the port is active:", SHOW_LINK },
+		       { ALWAYS, "See the adapter's messages:", SHOW_KERNEL_LOG }),
 };
 
 RULE(path_failed) = {
@@ -102,28 +128,13 @@ RULE(path_failed) = {
 	.key = "ibdev port dgid pkey mad_status",
 	.evidence = QUERY_EVIDENCE,
 	.summary = WHO "there is no path to {dgid}[ ({daddr})]: {mad_status_str|error}" DROPPED,
-	.advice =
-		"Check that a port with this GID is active ('saquery NodeRecord') and shares the "
-		"partition[ {pkey}]. If there is none, look for a stale or static entry in 'ip neighbour'.",
-};
-
-static const struct hint join_hints[] = {
-	{ "-11(EAGAIN)", "The port does not know a subnet manager yet. Check 'ibstat' and "
-			 "'sminfo'." },
-	{ 0 }
-};
-
-RULE(join_failed) = {
-	.kind = "join-failed",
-	.severity = FAILURE,
-	.key = "dev_name mgid error",
-	.evidence = "pkey",
-	.summary = WHO "joining {mgid} failed with error {error}" DROPPED,
-	.advice =
-		"The trace has no refusal by the subnet administrator for it. See the kernel's log; the "
-		"adapter may have no room for more groups.",
-	.hint_fact = "error",
-	.hints = join_hints,
+	.advice = "A port with this GID must be active, and share the partition[ {pkey}].",
+	.steps = STEPS({ ALWAYS, "Ask for the path again; no output means that there is none:",
+			 "saquery" ON_PORT
+			 " --sgid \"$(cat /sys/class/infiniband/{ibdev}/ports/{port}/gids/0)\""
+			 " --dgid {dgid} PathRecord" },
+		       { ALWAYS,
+			 "Look for a stale or static neighbour with that GID:", SHOW_NEIGHBOUR }),
 };
 
 #define MAD_KEY "ibdev port mgmt_class method attr_str dlid"
@@ -135,8 +146,9 @@ RULE(mad_retransmit) = {
 	.key = MAD_KEY,
 	.evidence = "tries timeout_ms",
 	.summary = MAD " had to be sent again[: {tries} tries][, {lost_ns} lost]",
-	.advice = "The trace shows no time-out for it. If this is frequent, check the load of the "
-		  "receiver, and the ports on the way with 'perfquery'.",
+	.advice = "The trace shows no time-out for it. Frequent retries mean a busy receiver, or "
+		  "losses on the way.",
+	.steps = STEPS({ INFINIBAND, "Check this port's error counters:", SHOW_ERRORS }),
 };
 
 RULE(mad_timeout) = {
@@ -145,9 +157,11 @@ RULE(mad_timeout) = {
 	.key = MAD_KEY,
 	.evidence = "attr_mod tries timeout_ms",
 	.summary = MAD " was never answered[: {tries} tries][, {lost_ns} lost]",
-	.advice =
-		"Check that the receiver is up and serves this class. 'ibtap report' shows the whole "
-		"datagram, with its route.",
+	.advice = "The receiver is down or cannot be reached, or it does not serve this class.",
+	.steps = STEPS({ INFINIBAND " dlid!=0|65535", "Check that its port answers at all:",
+			 "smpquery" ON_PORT " nodedesc {dlid}" },
+		       { ALWAYS,
+			 "The trace has the whole datagram, with its route:", SHOW_EVENTS }),
 };
 
 /* A query that has just succeeded. */
@@ -155,7 +169,7 @@ static const struct rule answered = { .key = "ibdev port", .evidence = "" };
 
 static const char *transaction(const struct input_event *event)
 {
-	return local_id(event, "%llx", event_number(event, "tid"));
+	return local_id(event->file, "%llx", event_number(event, "tid"));
 }
 
 /* Pending, since ib_sa.query_done follows if the query is the kernel's. */
@@ -198,10 +212,10 @@ static const struct rule *refusal_rule(const struct input_event *event)
 		return &path_failed;
 	if (is(event_word(event, "method"), "Delete"))
 		return &leave_refused;
-	if (join_state > 0 && !(join_state & ~SEND_ONLY) &&
+	if (join_state > 0 && !(join_state & ~(SEND_ONLY_NON_MEMBER | SEND_ONLY_FULL_MEMBER)) &&
 	    (is(status, "ERR_REQ_INVALID") || is(status, "ERR_NO_RECORDS") ||
 	     is(status, "ERR_REQ_INSUFFICIENT_COMPONENTS")))
-		return &no_group;
+		return join_state & SEND_ONLY_FULL_MEMBER ? &group_not_created : &no_group;
 	return &refused;
 }
 
@@ -233,7 +247,7 @@ static const char *query_id(const struct input_event *event)
 {
 	char gid[GID_TEXT_SIZE];
 
-	return local_id(event, "%d %s", event->stamp.pid, destination(event, gid));
+	return local_id(event->file, "%d %s", event->stamp.pid, destination(event, gid));
 }
 
 static const char *sm_id(const struct input_event *event)
@@ -241,7 +255,7 @@ static const char *sm_id(const struct input_event *event)
 	char adapter[80] = "";
 
 	event_text(event, "ibdev", adapter, sizeof(adapter));
-	return local_id(event, "%s %lld %lld", adapter, event_number(event, "port"),
+	return local_id(event->file, "%s %lld %lld", adapter, event_number(event, "port"),
 			event_number(event, "sm_lid"));
 }
 
@@ -318,15 +332,17 @@ static void on_driver_told(struct judge *judge, const struct input_event *event)
 
 	if (query && !query->finding->overflow)
 		learn_interface(judge, event, query->finding);
-	if (!error) {
+	if (!error)
 		stop_blaming(judge, event, NEED_ROUTE, destination(event, gid));
-	} else if (query && query->use == MEMO_REPORTED) {
+	if (error && query && query->use == MEMO_REPORTED) {
 		if (!fact_named(query->finding, "dev_name"))
 			fact_from_field(query->finding, "dev_name", event, "dev_name");
-	} else if (error != -ENETRESET && error != -EINTR) {
-		/* Those two only say that a port event or the driver has called it off. */
-		struct finding *finding = finding_new(
-			event_field(event->event, "mgid") ? &join_failed : &path_failed, event);
+	} else if (error == -ENETRESET || error == -EINTR) {
+		/* These only say that a port event or the driver has called it off. */
+	} else if (event_field(event->event, "mgid")) {
+		note_join(judge, event);
+	} else if (error) {
+		struct finding *finding = finding_new(&path_failed, event);
 
 		fact_from_field(finding, "dev_name", event, "dev_name");
 		blame_drops(judge, event, NEED_ROUTE, destination(event, gid),
@@ -335,11 +351,7 @@ static void on_driver_told(struct judge *judge, const struct input_event *event)
 	memo_end(judge, query);
 }
 
-const struct trigger mad_triggers[] = {
-	{ "ib_mad.retry", on_unanswered },
-	{ "ib_mad.timeout", on_unanswered },
-	{ "ib_sa.query_done", on_query_done },
-	{ "ib_ipoib.UD.path_rec_completion", on_driver_told },
-	{ "ib_ipoib.UD.ipoib_mcast_join_complete", on_driver_told },
-	{ 0 },
-};
+TRIGGERS({ "ib_mad.retry", on_unanswered }, { "ib_mad.timeout", on_unanswered },
+	 { "ib_sa.query_done", on_query_done },
+	 { "ib_ipoib.UD.path_rec_completion", on_driver_told },
+	 { "ib_ipoib.UD.ipoib_mcast_join_complete", on_driver_told });
