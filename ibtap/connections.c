@@ -7,7 +7,7 @@
 /* These bound the memory, to about 70 MB. */
 #define MAX_OPEN_ENDS 65536
 #define MAX_LINGERING 4096
-/* An end that is gone waits so long for a peer from a host whose clock is ahead. */
+/* An end that is gone waits so long for its peer's events, or for its request to come again. */
 #define LINGER_NS 10000000000ULL
 /* Hosts pick their IDs at random, so only a damaged file has more ends with one ID. */
 #define MAX_SAME_ID 64
@@ -16,9 +16,9 @@ TAILQ_HEAD(ends, end);
 
 struct follower {
 	void *by_id;
+	void *by_request; /* passive ends, by host and remote ID */
 	struct ends open, lingering; /* the oldest first */
 	size_t open_count, lingering_count;
-	bool several_files;
 	connection_fn *done;
 	void *context;
 	u64 connections, unfinished;
@@ -43,10 +43,21 @@ static struct end *ends_with_id(const struct follower *follower, s64 id)
 	return found ? *found : NULL;
 }
 
+static int compare_requests(const void *a, const void *b)
+{
+	const struct end *first = a, *second = b;
+
+	return compare_ids(&first->remote_id, &second->remote_id) ?:
+		       strcmp(first->file->label, second->file->label);
+}
+
 static void forget(struct follower *follower, struct end *end)
 {
-	struct end **link = tfind(end, &follower->by_id, compare_ids);
+	struct end **link = tfind(end, &follower->by_request, compare_requests);
 
+	if (link && *link == end)
+		tdelete(end, &follower->by_request, compare_requests);
+	link = tfind(end, &follower->by_id, compare_ids);
 	if (*link == end && !end->same_id) {
 		tdelete(end, &follower->by_id, compare_ids);
 	} else {
@@ -112,7 +123,7 @@ static struct end *add_end(struct follower *follower, const struct input_file *f
 /* An active end that gets no REP never learns the other's ID. */
 static bool may_be_peer(const struct end *end, const struct end *other)
 {
-	if (other == end || other->peer)
+	if (other == end || other->peer || other->is_duplicate)
 		return false;
 	if (other->remote_id != IBT_UNKNOWN)
 		return other->remote_id == end->local_id;
@@ -125,14 +136,15 @@ static struct end *find_answer(const struct ends *ends, s64 id)
 	struct end *end = TAILQ_LAST(ends, ends);
 
 	for (size_t i = 0; end && i < MAX_LINGERING; i++, end = TAILQ_PREV(end, ends, queue))
-		if (end->remote_id == id && end->role == ROLE_PASSIVE && !end->peer)
+		if (end->remote_id == id && end->role == ROLE_PASSIVE && !end->peer &&
+		    !end->is_duplicate)
 			return end;
 	return NULL;
 }
 
 static void join(const struct follower *follower, struct end *end)
 {
-	if (end->peer || end->remote_id == IBT_UNKNOWN)
+	if (end->peer || end->is_duplicate || end->remote_id == IBT_UNKNOWN)
 		return;
 	for (struct end *other = ends_with_id(follower, end->remote_id); other;
 	     other = other->same_id) {
@@ -173,6 +185,27 @@ static void learn(struct end *end, const struct input_event *event)
 	event_text(event, "ibdev", end->ibdev, sizeof(end->ibdev));
 }
 
+/* By its first step, which for a connection older than the trace may not tell. */
+static enum role role_in(const struct step *step)
+{
+	static const struct {
+		const char *state;
+		enum role role;
+	} roles[] = {
+		{ "REQ_SENT", ROLE_ACTIVE },	  { "MRA_REQ_RCVD", ROLE_ACTIVE },
+		{ "REP_RCVD", ROLE_ACTIVE },	  { "MRA_REP_SENT", ROLE_ACTIVE },
+		{ "SIDR_REQ_SENT", ROLE_ACTIVE }, { "REQ_RCVD", ROLE_PASSIVE },
+		{ "MRA_REQ_SENT", ROLE_PASSIVE }, { "REP_SENT", ROLE_PASSIVE },
+		{ "MRA_REP_RCVD", ROLE_PASSIVE }, { "SIDR_REQ_RCVD", ROLE_PASSIVE },
+	};
+	const char *state = is(step->old_state, "IDLE") ? step->new_state : step->old_state;
+
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (is(roles[i].state, state))
+			return roles[i].role;
+	return ROLE_UNKNOWN;
+}
+
 static struct end *add_step(struct follower *follower, const struct input_event *event, s64 id)
 {
 	const struct step step = { event->wall_ns, event_number(event, "dwell_ns"),
@@ -189,14 +222,53 @@ static struct end *add_step(struct follower *follower, const struct input_event 
 	}
 	if (!end) {
 		end = add_end(follower, event->file, id);
-		if (is(step.old_state, "IDLE"))
-			end->role = strstr(step.new_state, "_SENT") ? ROLE_ACTIVE : ROLE_PASSIVE;
+		end->role = role_in(&step);
 	}
 	end->steps = checked(reallocarray(end->steps, end->step_count + 1, sizeof(step)));
 	end->steps[end->step_count++] = step;
 	end->gone = is(step.new_state, "IDLE");
+	end->is_duplicate &= end->gone;
 	learn(end, event);
 	return end;
+}
+
+/* As when the listener's backlog is full. */
+static bool was_discarded(const struct end *end)
+{
+	const struct step *last = &end->steps[end->step_count - 1];
+
+	return end->gone && !end->rej_reason && is(last->old_state, "REQ_RCVD") &&
+	       is(last->cause, "cm_destroy_id");
+}
+
+static void take_over(struct follower *follower, struct end *end, struct end *earlier)
+{
+	struct step first = end->steps[0];
+
+	end->step_count = earlier->step_count + 1;
+	end->steps = checked(reallocarray(end->steps, end->step_count, sizeof(first)));
+	memcpy(end->steps, earlier->steps, earlier->step_count * sizeof(first));
+	end->steps[earlier->step_count] = first;
+	end->peer = earlier->peer;
+	if (end->peer)
+		end->peer->peer = end;
+	forget(follower, earlier);
+}
+
+/* The kernel makes a new end each time that a request arrives, but it is one connection. */
+static void note_arrival(struct follower *follower, struct end *end)
+{
+	struct end *earlier =
+		*(struct end **)checked(tsearch(end, &follower->by_request, compare_requests));
+
+	if (earlier == end)
+		return;
+	if (was_discarded(earlier) && earlier->step_count < MAX_STEPS) {
+		take_over(follower, end, earlier);
+		checked(tsearch(end, &follower->by_request, compare_requests));
+	} else {
+		end->is_duplicate = !earlier->gone;
+	}
 }
 
 /* The kernel rejects a request for which it has made no end, such as one with no listener. */
@@ -214,13 +286,17 @@ static void note_reject_without_end(const struct follower *follower,
 
 static void retire(struct follower *follower, struct end *end)
 {
+	if (end->is_duplicate && !end->rej_reason) {
+		forget(follower, end);
+		return;
+	}
 	/* By another host's clock, a request can be refused before it was sent. */
 	if (!end->peer && end->role == ROLE_ACTIVE && end->remote_id == IBT_UNKNOWN) {
 		end->peer = find_answer(&follower->lingering, end->local_id);
 		if (end->peer)
 			end->peer->peer = end;
 	}
-	if (end->peer ? end->peer->gone : !follower->several_files) {
+	if (end->peer && end->peer->gone) {
 		finish(follower, end);
 	} else if (!end->peer) {
 		TAILQ_REMOVE(&follower->open, end, queue);
@@ -267,8 +343,11 @@ static void take_event(struct follower *follower, const struct input_event *even
 	}
 	if (rejects && !end->rej_reason)
 		end->rej_reason = event_word(event, "rej_reason");
-	if (end->remote_id == IBT_UNKNOWN && remote_id > 0)
+	if (end->remote_id == IBT_UNKNOWN && remote_id > 0) {
 		end->remote_id = remote_id;
+		if (end->role == ROLE_PASSIVE && end->step_count == 1 && !end->gone)
+			note_arrival(follower, end);
+	}
 	join(follower, end);
 	if (end->gone)
 		retire(follower, end);
@@ -277,9 +356,7 @@ static void take_event(struct follower *follower, const struct input_event *even
 
 u64 connections_follow(struct input *input, connection_fn *done, void *context)
 {
-	struct follower follower = { .several_files = input_file_count(input) > 1,
-				     .done = done,
-				     .context = context };
+	struct follower follower = { .done = done, .context = context };
 	const struct input_event *event;
 
 	TAILQ_INIT(&follower.open);

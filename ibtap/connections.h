@@ -7,7 +7,7 @@
 
 #include "input.h"
 
-#define MAX_STEPS 16
+#define MAX_STEPS 48 /* a request can arrive 16 times before it is taken */
 #define ADDRESS_SIZE 46
 
 /* Its names belong to the input. */
@@ -47,6 +47,7 @@ struct end {
 	struct end *same_id; /* on other hosts, or gone */
 	TAILQ_ENTRY(end) queue;
 	bool lingers;
+	bool is_duplicate; /* the kernel made it only to look at a repeated request */
 };
 
 /* @end is the active one if that was traced. It and its peer are freed afterwards. */
