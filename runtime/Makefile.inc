@@ -9,10 +9,10 @@ generate = $(AWK) -v what=$(@F) $(2) -f $(srcdir)/scripts/parse.awk -f $(srcdir)
 
 core_headers = runtime/base.h runtime/text.h runtime/enum.h runtime/mad.h runtime/mad_tables.h \
 	runtime/field.h runtime/format.h runtime/dump.h runtime/tracker.h runtime/histogram.h \
-	runtime/ledger.h runtime/calls.h runtime/stat.h
+	runtime/ledger.h runtime/calls.h runtime/stat.h runtime/device_pattern.h
 core_sources = runtime/text.c runtime/enum.c runtime/field.c runtime/format.c runtime/dump.c \
 	runtime/tracker.c runtime/mad_tables.c runtime/mad.c runtime/mad_keys.c runtime/mad_text.c \
-	runtime/histogram.c runtime/ledger.c runtime/stat.c
+	runtime/histogram.c runtime/ledger.c runtime/stat.c runtime/device_pattern.c
 generated_headers = runtime/enums.h runtime/events.h
 generated_sources = runtime/enums.c runtime/events.c
 generated_for_kernel = runtime/members.h runtime/capture.c
@@ -24,7 +24,8 @@ kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu
 	runtime/kernel/sidr.c runtime/kernel/outcome.c runtime/kernel/starved.c \
 	runtime/kernel/find_ipoib.c runtime/kernel/drop.c runtime/kernel/owner.c \
 	runtime/kernel/timing.c runtime/kernel/holding.c runtime/kernel/request.c
-kernel_set = runtime/kernel/publish.c runtime/kernel/set.c runtime/kernel/stat_set.c
+kernel_set = runtime/kernel/device_filter.c runtime/kernel/publish.c runtime/kernel/set.c \
+	runtime/kernel/stat_set.c
 kernel_emit = runtime/kernel/emit.c
 
 noinst_LIBRARIES = runtime/libruntime.a

@@ -8,7 +8,7 @@ static bool ibt_dprint;
 #define ibt_only_some_devices(event) false
 #define ibt_interface_is_wanted(event, dev) true
 #define ibt_is_printed(event) true
-#define ibt_publish(event, cpu, regs) ((void)0)
+#define ibt_publish(event, cpu, regs, args) ((void)0)
 #define ibt_set_start() ((void)0)
 #endif
 
@@ -40,7 +40,7 @@ static __maybe_unused void ibt_emit(const struct ibt_site *site, unsigned int ev
 		return;
 	ibt_capture(ibt_events[event].class - ibt_classes, IBT_ALL_GROUPS, &cpu->record, args);
 	if (ibt_has_listeners(event))
-		ibt_publish(event, cpu, site->regs);
+		ibt_publish(event, cpu, site->regs, args);
 	if (print)
 		ibt_print(event, cpu);
 }

@@ -1,22 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Which IPoIB interface an object belongs to, and whether that one is counted. */
 
-static char ibt_counted_names[IBT_MAX_DEVICES][IFNAMSIZ];
-static unsigned int ibt_counted_name_count;
-
-static __always_inline bool ibt_is_counted(unsigned long dev)
-{
-	char name[IFNAMSIZ];
-	unsigned int i;
-
-	if (!ibt_counted_name_count)
-		return true;
-	ibt_copy_or_clear(name, IBT_NETDEV(dev, name), IFNAMSIZ);
-	for (i = 0; i < ibt_counted_name_count; i++)
-		if (!strncmp(name, ibt_counted_names[i], IFNAMSIZ))
-			return true;
-	return false;
-}
+#ifdef IBTAP_SET
+static __always_inline bool ibt_is_counted(unsigned long dev);
+#else
+#define ibt_is_counted(dev) true
+#endif
 
 /* Another driver's context may point anywhere, also at a device's registers. */
 static unsigned long ibt_foreign_pointer(unsigned long address)

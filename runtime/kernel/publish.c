@@ -8,14 +8,12 @@
 #include <linux/trace_events.h>
 
 #define IBT_MAX_FIELDS 40
-#define IBT_DEVICE_NAME_SIZE 64
 
 /* What one run asks for. Whoever enables an event without asking gets zeros. */
 struct ibt_options {
 	unsigned int payload;
 	bool keys;
-	unsigned int device_count;
-	char devices[IBT_MAX_DEVICES][IBT_DEVICE_NAME_SIZE];
+	struct ibt_filter *devices;
 };
 
 struct ibt_listener {
@@ -55,29 +53,16 @@ static __always_inline bool ibt_has_listeners(unsigned int event)
 
 #define ibt_only_some_devices(event) (!READ_ONCE(ibt_unfiltered[event]))
 
-static __always_inline bool ibt_wants_device(const struct ibt_options *options, const char *name)
-{
-	unsigned int i, n;
-
-	for (i = 0; i < options->device_count; i++) {
-		for (n = 0; options->devices[i][n] == name[n]; n++)
-			if (!name[n])
-				return true;
-	}
-	return !options->device_count;
-}
-
 /* Lets an event that nobody wants go before anything else is read. */
 static __always_inline bool ibt_interface_is_wanted(unsigned int event, unsigned long dev)
 {
 	const struct ibt_listener *listener;
-	char name[IFNAMSIZ + 1] = "";
 
-	if (!ibt_copy(name, IBT_NETDEV(dev, name), IFNAMSIZ))
-		return true;
-	hlist_for_each_entry_rcu_notrace(
-		listener, &ibt_listeners[event],
-		node) if (ibt_wants_device(&listener->options, name)) return true;
+	hlist_for_each_entry_rcu_notrace(listener, &ibt_listeners[event], node)
+	{
+		if (ibt_filter_keeps_interface(listener->options.devices, dev))
+			return true;
+	}
 	return false;
 }
 
@@ -138,17 +123,17 @@ static void ibt_to_perf(struct trace_event_call *call, const struct ibt_class *c
 #endif
 }
 
-static void ibt_publish(unsigned int event, struct ibt_cpu *cpu, struct pt_regs *regs)
+static void ibt_publish(unsigned int event, struct ibt_cpu *cpu, struct pt_regs *regs,
+			const s64 *args)
 {
 	const struct ibt_class *class = ibt_events[event].class;
-	const char *device = (char *)&cpu->record + class->device;
 	const struct ibt_listener *listener;
 
 	memcpy(cpu->record.header.comm, current->comm, IBT_COMM_SIZE);
 	hlist_for_each_entry_rcu_notrace(listener, &ibt_listeners[event], node)
 	{
-		/* An event whose device is unknown may well be about the wanted one. */
-		if (class->device && *device && !ibt_wants_device(&listener->options, device))
+		if (listener->options.devices &&
+		    !ibt_filter_keeps_record(listener->options.devices, class, &cpu->record, *args))
 			continue;
 		if (listener->file)
 			ibt_to_ftrace(listener, class, cpu);
@@ -170,7 +155,8 @@ static int ibt_add_listener(unsigned int event, struct trace_event_file *file)
 	}
 	listener->file = file;
 	ibt_options_of_caller(&listener->options);
-	ibt_unfiltered[event] += !listener->options.device_count;
+	ibt_unfiltered[event] += !listener->options.devices;
+	ibt_filter_count_listener(listener->options.devices, 1);
 	hlist_add_head_rcu(&listener->node, &ibt_listeners[event]);
 	ibt_arm(event);
 	return 0;
@@ -184,7 +170,8 @@ static void ibt_remove_listener(unsigned int event, const struct trace_event_fil
 		if (listener->file != file)
 			continue;
 		hlist_del_rcu(&listener->node);
-		ibt_unfiltered[event] -= !listener->options.device_count;
+		ibt_unfiltered[event] -= !listener->options.devices;
+		ibt_filter_count_listener(listener->options.devices, -1);
 		kfree_rcu(listener, rcu);
 		ibt_arm(event);
 		module_put(THIS_MODULE);

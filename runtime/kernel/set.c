@@ -227,12 +227,7 @@ static int ibt_parse_option(struct ibt_options *options, const char *word)
 		return kstrtobool(word + strlen("keys="), &options->keys);
 	if (!str_has_prefix(word, "dev="))
 		return *word ? -EINVAL : 0;
-	if (options->device_count == IBT_MAX_DEVICES)
-		return -E2BIG;
-	if (strscpy(options->devices[options->device_count++], word + strlen("dev="),
-		    IBT_DEVICE_NAME_SIZE) < 0)
-		return -ENAMETOOLONG;
-	return 0;
+	return ibt_filter_add(&options->devices, word + strlen("dev="));
 }
 
 static int ibt_set_options(const char *value, const struct kernel_param *parameter)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * How "ibtap stat" drives the quiet module of the set stat. It writes to the parameter
- * "counting": "start STAGE-MASK REFS [INTERFACE]...", "stop", or "page N" before a read.
+ * "counting": "start STAGE-MASK REFS [DEVICE]...", "stop", or "page N" before a read.
  */
 #define IBT_COUNTS_stat 1
 #define IBT_SET_COUNTS __is_defined(__PASTE(IBT_COUNTS_, IBTAP_SET))
@@ -74,17 +74,14 @@ static void ibt_end_counting(void)
 
 static int ibt_start_counting(u32 stages, bool refs, const char *names)
 {
-	int used;
+	int error;
 
 	/* A run that was killed has left its probes on. */
 	ibt_pause_counting();
 	synchronize_rcu();
-	ibt_counted_name_count = 0;
-	while (ibt_counted_name_count < IBT_MAX_DEVICES &&
-	       sscanf(names, "%15s%n", ibt_counted_names[ibt_counted_name_count], &used) == 1) {
-		ibt_counted_name_count++;
-		names += used;
-	}
+	error = ibt_count_only(names);
+	if (error)
+		return error;
 
 	memset(&ibt_cost, 0, sizeof(ibt_cost));
 	ibt_arm_counting(0, false, true);

@@ -166,7 +166,8 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 	cpu->cm_id = 0;
 	cpu->in_handler = in_handler;
 	if (cm_id == IBT_NO_ARGUMENT) {
-		if (!atomic_xchg(&ibt_half_blind, 1))
+		/* Each hit counts, so that every run that shares the module learns of it. */
+		if (atomic_inc_return(&ibt_half_blind) == 1)
 			_stp_warn(
 				"ib_cm.state_change: this kernel hides the connection at %s, so changes may be missed\n",
 				site->point);

@@ -38,5 +38,6 @@ int test_dump(void);
 int test_field(void);
 int test_tracker(void);
 int test_mad(void);
+int test_device_pattern(void);
 
 #endif
