@@ -3,7 +3,7 @@
 bin_PROGRAMS = ibtap/ibtap
 ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) $(IBTAP_CFLAGS) -DMODULE_DIR='"$(prefix)/lib/ibtap"' \
 	-DOFED_STAP='"$(bindir)/ofed-stap"' -DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
-ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS)
+ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS) -lpthread
 ibtap_ibtap_SOURCES = ibtap/main.c ibtap/commands.def ibtap/cli.c ibtap/cli.h
 
 # Recording
@@ -15,6 +15,7 @@ ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_optio
 	ibtap/process.c ibtap/process.h ibtap/sysfile.c ibtap/sysfile.h ibtap/units.c ibtap/units.h
 ibtap_ibtap_SOURCES += ibtap/streams.c ibtap/streams.h ibtap/lock.c ibtap/lock.h \
 	ibtap/history.c ibtap/history.h ibtap/pages.c ibtap/pages.h
+ibtap_ibtap_SOURCES += ibtap/survey.c ibtap/survey.h ibtap/wall_clock.c ibtap/wall_clock.h
 
 # Counting
 dist_man_MANS += man/ibtap-stat.8
@@ -24,6 +25,8 @@ ibtap_ibtap_SOURCES += ibtap/stat.c ibtap/counters.c ibtap/counters.h ibtap/stat
 # Reading
 dist_man_MANS += man/ibtap-report.8 man/ibtap-export.8
 ibtap_ibtap_SOURCES += ibtap/schema.c ibtap/schema.h ibtap/ctf_metadata.c ibtap/ctf.h
+ibtap_ibtap_SOURCES += ibtap/marker.c ibtap/marker.h ibtap/coverage.c ibtap/coverage.h \
+	ibtap/mend.c ibtap/mend.h
 ibtap_ibtap_SOURCES += ibtap/guard.c ibtap/guard.h ibtap/tracefile.c ibtap/tracefile.h \
 	ibtap/input.c ibtap/input.h ibtap/jsonl.c ibtap/jsonl.h ibtap/report.c \
 	ibtap/connections.c ibtap/connections_print.c ibtap/connections.h ibtap/event.c \

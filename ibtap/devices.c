@@ -8,105 +8,147 @@
 #include "sysfile.h"
 
 #define ADAPTERS "/sys/class/infiniband/"
-#define GUID_DIGITS 16
+#define BLANKS " \t\n"
 
-void devices_add(struct devices *devices, const char *name)
+static void __attribute__((noreturn)) refuse(const char *list)
 {
-	if (!*name || strlen(name) >= DEVICE_NAME_SIZE || strpbrk(name, "/ \t\n"))
-		usage_error("--dev takes the name of an interface or an adapter; not '%s'",
-			    SHOWN(name));
+	usage_error("--dev takes the name of an interface or an adapter, such as ib0, mlx5_0:1 or "
+		    "'ib*', or a list with commas; not '%s'",
+		    SHOWN(list));
+}
+
+static void add_name(struct devices *devices, const char *start, size_t length, const char *list)
+{
+	struct ibt_device_pattern pattern;
+	char name[DEVICE_NAME_SIZE], *slash;
+
+	if (length >= sizeof(name))
+		refuse(list);
+	snprintf(name, sizeof(name), "%.*s", (int)length, start);
+	/* rdma(8) writes a port as mlx5_0/1. */
+	slash = strrchr(name, '/');
+	if (slash)
+		*slash = ':';
+	if (!ibt_device_pattern_parse(&pattern, name) || strpbrk(name, "/" BLANKS) ||
+	    !pattern.glob_length || (slash && !pattern.port))
+		refuse(list);
 	for (size_t i = 0; i < devices->count; i++)
 		if (!strcmp(devices->names[i], name))
 			return;
 	if (devices->count == IBT_MAX_DEVICES)
-		usage_error("--dev can select %d interfaces and adapters; '%s' is one more",
+		usage_error("--dev takes %d names, and '%s' is one more; a glob or an adapter "
+			    "stands for any number",
 			    IBT_MAX_DEVICES, SHOWN(name));
-	snprintf(devices->names[devices->count++], DEVICE_NAME_SIZE, "%s", name);
+	memcpy(devices->names[devices->count++], name, sizeof(name));
 }
 
-/* A GID and an IPoIB hardware address both end in the port's GUID. */
-static bool read_guid(const char *path, char *guid)
+/* Up to the first comma that is not in a glob's [...]. */
+static size_t item_length(const char *list)
 {
-	size_t missing = GUID_DIGITS;
-	char text[80];
+	const char *at = list;
 
-	read_text(path, text, sizeof(text));
-	for (size_t i = strlen(text); i && missing; i--)
-		if (text[i - 1] != ':')
-			guid[--missing] = text[i - 1];
-	return !missing;
+	for (; *at && *at != ','; at++)
+		if (*at == '[')
+			at = strchr(at, ']') ?: at;
+	return at - list;
 }
 
-static bool holds_guid_of(const char *path, const char *interface)
+static bool is_a_device(const char *name)
 {
-	char ours[GUID_DIGITS], theirs[GUID_DIGITS];
-
-	return read_guid(PATH(INTERFACES "%s/address", interface), ours) &&
-	       read_guid(path, theirs) && !memcmp(ours, theirs, GUID_DIGITS);
+	return strlen(name) < DEVICE_NAME_SIZE &&
+	       (path_exists(PATH(INTERFACES "%s", name)) || path_exists(PATH(ADAPTERS "%s", name)));
 }
 
-static bool holds_name(const char *path, const char *interface)
+void devices_add(struct devices *devices, const char *list)
 {
-	char name[DEVICE_NAME_SIZE];
+	const char *at = list + strspn(list, "," BLANKS);
 
-	return read_text(path, name, sizeof(name)) && !strcmp(name, interface);
+	if (!*at)
+		refuse(list);
+	if (is_a_device(list)) {
+		add_name(devices, list, strlen(list), list);
+		return;
+	}
+	for (size_t length; *at; at += length + strspn(at + length, "," BLANKS)) {
+		length = item_length(at);
+		while (strchr(BLANKS, at[length - 1]))
+			length--;
+		add_name(devices, at, length, list);
+	}
 }
 
-bool is_ipoib(const char *interface)
+static u64 type_of(const char *interface)
 {
 	char type[16];
 
 	read_text(PATH(INTERFACES "%s/type", interface), type, sizeof(type));
-	return number_after(type, "") == ARPHRD_INFINIBAND;
+	return number_after(type, "");
 }
 
-/* @adapter has room for DEVICE_NAME_SIZE. RoCE's GIDs name their interface. */
-static bool find_adapter(const char *interface, char *adapter)
+bool is_ipoib(const char *interface)
 {
-	bool ipoib = is_ipoib(interface), found = false;
-	glob_t files;
+	return type_of(interface) == ARPHRD_INFINIBAND;
+}
 
-	if (glob(ipoib ? ADAPTERS "*/ports/*/gids/0" : ADAPTERS "*/ports/*/gid_attrs/ndevs/*", 0,
-		 NULL, &files))
+/* Returns the port of a @path under ADAPTERS. @adapter has room for DEVICE_NAME_SIZE. */
+static int port_in(const char *path, char *adapter)
+{
+	const char *name = path + strlen(ADAPTERS);
+	int length = (int)strcspn(name, "/");
+
+	snprintf(adapter, DEVICE_NAME_SIZE, "%.*s", length, name);
+	return (int)number_after(name + length, "/ports/");
+}
+
+bool adapter_exists(const struct ibt_device_pattern *pattern)
+{
+	char adapter[DEVICE_NAME_SIZE];
+	bool exists = false;
+	glob_t ports;
+
+	if (glob(ADAPTERS "*/ports/*", 0, NULL, &ports))
 		return false;
-	for (char **path = files.gl_pathv; *path && !found; path++)
-		if (ipoib ? holds_guid_of(*path, interface) : holds_name(*path, interface))
-			found = sscanf(*path, ADAPTERS "%63[^/]", adapter) == 1;
-	globfree(&files);
-	return found;
+	for (char **path = ports.gl_pathv; *path; path++) {
+		int port = port_in(*path, adapter);
+
+		exists |= ibt_device_matches(pattern, adapter, port);
+	}
+	globfree(&ports);
+	return exists;
 }
 
-static void add_interfaces(struct devices *devices, const char *adapter)
+bool ethernet_exists(const struct ibt_device_pattern *pattern)
 {
-	char owner[DEVICE_NAME_SIZE];
+	bool exists = false;
 	glob_t interfaces;
 
 	if (glob(INTERFACES "*", 0, NULL, &interfaces))
-		return;
-	for (char **path = interfaces.gl_pathv; *path; path++) {
-		const char *name = *path + strlen(INTERFACES);
-
-		if (is_ipoib(name) && find_adapter(name, owner) && !strcmp(owner, adapter))
-			devices_add(devices, name);
-	}
+		return false;
+	for (char **path = interfaces.gl_pathv; *path; path++)
+		exists |= ibt_device_matches(pattern, basename(*path), IBT_UNKNOWN) &&
+			  type_of(basename(*path)) == ARPHRD_ETHER;
 	globfree(&interfaces);
+	return exists;
 }
 
-void devices_add_related(struct devices *devices)
+bool find_roce_adapters(const struct ibt_device_pattern *pattern,
+			void (*found)(const char *adapter))
 {
-	const struct devices given = *devices;
-	char adapter[DEVICE_NAME_SIZE];
+	char adapter[DEVICE_NAME_SIZE], interface[DEVICE_NAME_SIZE];
+	bool exists = false;
+	glob_t gids;
 
-	for (size_t i = 0; i < given.count; i++) {
-		const char *name = given.names[i];
+	if (glob(ADAPTERS "*/ports/*/gid_attrs/ndevs/*", 0, NULL, &gids))
+		return false;
+	for (char **path = gids.gl_pathv; *path; path++) {
+		int port = port_in(*path, adapter);
 
-		if (path_exists(PATH(ADAPTERS "%s", name)))
-			add_interfaces(devices, name);
-		else if (!path_exists(PATH(INTERFACES "%s", name)))
-			warnx("there is no interface or adapter '%s' in this network namespace; "
-			      "watching for that name all the same",
-			      SHOWN(name));
-		else if (find_adapter(name, adapter))
-			devices_add(devices, adapter);
+		if (!read_text(*path, interface, sizeof(interface)) ||
+		    !ibt_device_matches(pattern, interface, port))
+			continue;
+		found(adapter);
+		exists = true;
 	}
+	globfree(&gids);
+	return exists;
 }

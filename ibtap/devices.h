@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What --dev stands for: the names that a module compares with its events' own. */
+/* The names of --dev, and what sysfs can tell of them. The modules know IPoIB's interfaces. */
 #ifndef IBTAP_DEVICES_H
 #define IBTAP_DEVICES_H
 
+#include "device_pattern.h"
 #include "format.h"
 
-#define DEVICE_NAME_SIZE 64
+#define DEVICE_NAME_SIZE IBT_DEVICE_NAME_SIZE
 #define INTERFACES "/sys/class/net/"
 
 struct devices {
@@ -14,9 +15,14 @@ struct devices {
 };
 
 bool is_ipoib(const char *interface);
-/* What cannot be a device's name, or is one too many, is a usage error. */
-void devices_add(struct devices *devices, const char *name);
-/* Adds each interface's adapter and each adapter's interfaces; warns of unknown names. */
-void devices_add_related(struct devices *devices);
+/* Names with commas between them. What cannot be one, or is one too many, is a usage error. */
+void devices_add(struct devices *devices, const char *list);
+
+/* These two return whether there is such a device now. */
+bool adapter_exists(const struct ibt_device_pattern *pattern);
+bool ethernet_exists(const struct ibt_device_pattern *pattern);
+/* Calls @found with the adapter of each RoCE interface that matches. It reads every GID table. */
+bool find_roce_adapters(const struct ibt_device_pattern *pattern,
+			void (*found)(const char *adapter));
 
 #endif

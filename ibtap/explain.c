@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "cli.h"
+#include "coverage.h"
 #include "jsonl.h"
 #include "judge.h"
-#include "sets.h"
 
 /* Listed as findings, so that no reader of the output takes silence for health. */
 static const struct rule incomplete = {
@@ -18,7 +18,9 @@ static const struct rule incomplete = {
 		"[ {missed} probe hits were missed;][ {errors} probe hits failed;]"
 		"[ {overflows} state changes found no room;][ {unattached} probe points were not attached;]"
 		"[ the probes {probes};][ {overwritten} older events had left the ring;]"
-		"[ {unreadable} records are damaged;][ its end marker is {end};] only the rest was judged",
+		"[ --dev {unmatched} never matched;][ {missing} of its events cannot be read;]"
+		"[ {unreadable} records are damaged;][ the file is {state};][ its end marker is {end};]"
+		" only the rest was judged",
 	.advice =
 		"Record the whole set with 'ibtap record -o FILE faults', and heed its warnings. A larger "
 		"--buffer or --ring keeps more events.",
@@ -28,39 +30,6 @@ static void note_count(struct finding *finding, const char *name, u64 count)
 {
 	if (count)
 		fact_set_number(finding, name, (s64)count);
-}
-
-/* A recording is measured against the set faults of the version that made it. */
-static u64 unarmed_aliases(const struct input_file *file)
-{
-	/* The set as it was before recordings counted for themselves. */
-	static const char *const first_faults[] = {
-		"ib_cm.reject",
-		"ib_cm.state_change",
-		"ib_cm.cm_dup_req_handler",
-		"ib_cm.cm_dup_rep_handler",
-		"ib_mad.retry",
-		"ib_mad.timeout",
-		"ib_sa.query_done",
-		"ib_core.event",
-		"ib_ipoib.drop",
-		"ib_ipoib.completion_error",
-		"ib_ipoib.tx_stall",
-		"ib_ipoib.pkey_missing",
-		"ib_ipoib.UD.ipoib_open",
-		"ib_ipoib.UD.ipoib_stop",
-		"ib_ipoib.UD.ipoib_pkey_dev_check_presence",
-		"ib_ipoib.UD.path_rec_completion",
-		"ib_ipoib.UD.ipoib_mcast_join_complete",
-		"ib_ipoib.UD.ipoib_mcast_carrier_on_task",
-	};
-	u64 unarmed = 0;
-
-	if (file->unarmed != IBT_UNKNOWN)
-		return file->unarmed;
-	for (size_t i = 0; i < ARRAY_SIZE(first_faults); i++)
-		unarmed += !input_describes(file, first_faults[i]);
-	return unarmed;
 }
 
 static void check_coverage(struct judge *judge, const struct input_file *file)
@@ -74,7 +43,7 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	/* A host need not have every driver; with none, the file says nothing. */
 	bool is_excused = file->driver_absent && (file->events || !file->none_attached);
 
-	note_count(finding, "unarmed", unarmed_aliases(file));
+	note_count(finding, "unarmed", coverage_unarmed(file));
 	note_count(finding, "lost", file->lost);
 	note_count(finding, "gaps", file->lost || file->overwritten ? 0 : file->gaps);
 	note_count(finding, "missed", file->missed);
@@ -83,6 +52,9 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	note_count(finding, "unattached", is_excused ? 0 : file->unattached);
 	note_count(finding, "overwritten", file->overwritten);
 	note_count(finding, "unreadable", file->unreadable);
+	note_count(finding, "missing", coverage_missing(file));
+	fact_set_text(finding, "unmatched", file->unmatched);
+	fact_set_text(finding, "state", file->cut_off ? "cut-off" : file->damaged ? "damaged" : "");
 	fact_set_text(finding, "probes", file->stopped ? "stopped" : "");
 	fact_set_text(finding, "end", file->has_end ? "" : "absent");
 	if (!finding->fact_count) {
@@ -121,7 +93,6 @@ static int explain(int argc, char **argv)
 	struct judge *judge;
 	bool json = false;
 	size_t count;
-	int status;
 
 	while (next_option(argc, argv, "", options) != -1)
 		json = parse_choice("--format", optarg, formats) == 1;
@@ -137,10 +108,14 @@ static int explain(int argc, char **argv)
 		check_coverage(judge, input_file_at(input, i));
 	count = print_findings(judge, json);
 	judge_free(judge);
-	status = input_close(input);
-	if (!count && status == EXIT_SUCCESS)
+	/* A file that is not whole is a finding. */
+	if (!count && input_all_opened(input)) {
 		fputs("no findings\n", json ? stderr : stdout);
-	return status;
+		fflush(stdout);
+		coverage_say_examined(input);
+		input_omit_limits(input);
+	}
+	return input_close(input);
 }
 
 const struct command explain_command = {

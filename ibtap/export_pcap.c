@@ -150,7 +150,7 @@ static void write_packet(pcap_dumper_t *file, const struct input_event *event,
 {
 	s64 qpn = event_number(event, "dqpn"), length = event_number(event, "length");
 	struct erf_packet packet = {
-		.time_ns = event->wall_ns,
+		.time_ns = input_shown_ns(event->file, event->wall_ns),
 		.sent = tap->paths & (UD_SEND | RC_SEND),
 		.host = event->file->index + 1,
 		.connected = path_of(event, tap) & (RC_SEND | RC_RECEIVE),
@@ -180,7 +180,7 @@ static void write_mad(pcap_dumper_t *file, const struct input_event *event, stru
 	bool sent = strcmp(event->event->alias, "ib_mad.recv") != 0;
 	u32 own_qpn = is_smp ? 0 : 1, remote_qpn = event_number(event, "remote_qpn");
 	struct erf_packet packet = {
-		.time_ns = event->wall_ns,
+		.time_ns = input_shown_ns(event->file, event->wall_ns),
 		.sent = sent,
 		.host = event->file->index + 1,
 		.vl = is_smp ? SMP_VL : 0,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,8 @@
 
 static const char *volatile guarded_path;
 static volatile sig_atomic_t seconds;
+static volatile sig_atomic_t is_reading;
+static sigjmp_buf before_reading;
 static bool complained;
 
 /* Overrides libtraceevent's, through which the tracing libraries print. */
@@ -30,6 +33,8 @@ static void on_signal(int number)
 {
 	if (number == SIGVTALRM && (!guarded_path || ++seconds < MAX_SECONDS))
 		return;
+	if (is_reading && (number == SIGSEGV || number == SIGBUS))
+		siglongjmp(before_reading, 1);
 	if (!guarded_path) {
 		signal(number, SIG_DFL);
 		raise(number);
@@ -47,7 +52,7 @@ void guard_init(void)
 	static char spare_stack[1 << 17];
 	const stack_t stack = { .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) };
 	const struct sigaction action = { .sa_handler = on_signal,
-					  .sa_flags = SA_ONSTACK | SA_RESTART };
+					  .sa_flags = SA_ONSTACK | SA_RESTART | SA_NODEFER };
 	const struct itimerval each_second = { { .tv_sec = 1 }, { .tv_sec = 1 } };
 
 	tracecmd_set_loglevel(TEP_LOG_WARNING);
@@ -68,4 +73,25 @@ bool guard_leave(void)
 {
 	guarded_path = NULL;
 	return !complained;
+}
+
+struct tep_record *guard_read(struct tracecmd_input *handle, enum guard_whence whence,
+			      unsigned long long where)
+{
+	struct tep_record *record;
+
+	if (sigsetjmp(before_reading, 0)) {
+		is_reading = false;
+		complained = true;
+		return NULL;
+	}
+	is_reading = true;
+	if (whence == READ_NEXT)
+		record = tracecmd_read_data(handle, (int)where);
+	else if (whence == READ_FIRST)
+		record = tracecmd_read_cpu_first(handle, (int)where);
+	else
+		record = tracecmd_read_at(handle, where, NULL);
+	is_reading = false;
+	return record;
 }

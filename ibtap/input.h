@@ -4,6 +4,7 @@
 #define IBTAP_INPUT_H
 
 #include "field.h"
+#include "wall_clock.h"
 
 /* What a file's markers say, and what reading it has shown so far. */
 struct input_file {
@@ -12,8 +13,12 @@ struct input_file {
 	const char *host; /* NULL without a marker */
 	const char *kernel; /* likewise */
 	const char *label; /* the host, or else the path, as one word of ASCII */
-	s64 realtime_offset_ns;
+	s64 realtime_offset_ns; /* after all steps of the wall clock */
+	struct clock_steps steps;
+	s64 untimed_step_ns; /* one that is not in the offset, since its time is not known */
+	u64 duration_ns; /* 0 if it is not known */
 	s64 payload;
+	bool is_recording; /* by "ibtap record", so it had an end marker */
 	bool has_begin;
 	bool has_end; /* with it come kept, lost, missed and overflows */
 	u64 kept, lost, missed, overflows;
@@ -23,6 +28,13 @@ struct input_file {
 	bool driver_absent; /* which accounts for unattached points */
 	bool none_attached;
 	bool offloaded;
+	/* Lists with commas, in ASCII, or "". */
+	const char *absent; /* drivers that were not loaded */
+	const char *devices; /* names of --dev that matched */
+	const char *unmatched; /* and those that never did */
+	bool is_read; /* to its end */
+	bool cut_off;
+	bool damaged;
 	u64 events; /* handed out */
 	u64 gaps; /* places where the ring buffer dropped events */
 	u64 dropped; /* their sum, where it is known */
@@ -34,9 +46,21 @@ struct input_event {
 	const struct ibt_event *event;
 	size_t kind; /* the event's place in input_kinds() */
 	struct ibt_stamp stamp; /* on the boot clock */
-	u64 wall_ns; /* the boot clock too, if the file has no marker */
+	/* Without steps, for order and intervals. The boot clock, if the file has no marker. */
+	u64 wall_ns;
 	const void *record;
 };
+
+/* What the host's own clock showed at @wall_ns, which is the time to print. */
+static inline u64 input_shown_ns(const struct input_file *file, u64 wall_ns)
+{
+	u64 boot_ns = wall_ns - file->realtime_offset_ns;
+
+	for (size_t i = 0; i < file->steps.count; i++)
+		if (boot_ns < file->steps.list[i].at_ns)
+			wall_ns -= file->steps.list[i].by_ns;
+	return wall_ns;
+}
 
 struct input;
 
@@ -48,11 +72,13 @@ const struct input_event *input_next(struct input *input);
 void input_rewind(struct input *input);
 /* Says what was lost, cut off or damaged, and returns the exit status that follows from it. */
 int input_close(struct input *input);
+/* For a caller that says itself what was out of the recordings' sight. */
+void input_omit_limits(struct input *input);
+bool input_all_opened(const struct input *input);
 
 /* Of the files that could be opened. */
 size_t input_file_count(const struct input *input);
 const struct input_file *input_file_at(const struct input *input, size_t index);
-bool input_has_set(const struct input_file *file, const char *set);
 /* Whether the alias was armed, as far as the file can tell. */
 bool input_describes(const struct input_file *file, const char *alias);
 /* The events that the files describe, recorded or not. Each file has its own. */

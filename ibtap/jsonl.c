@@ -252,7 +252,7 @@ void jsonl_event(struct ibt_text *line, const char *key, const struct input_even
 	const struct ibt_field *field;
 
 	jsonl_open(line, key, '{');
-	jsonl_number(line, "time_ns", (s64)event->wall_ns);
+	jsonl_number(line, "time_ns", (s64)input_shown_ns(event->file, event->wall_ns));
 	jsonl_string(line, "host", event->file->host);
 	jsonl_number(line, "cpu", event->stamp.cpu);
 	jsonl_number(line, "pid", event->stamp.pid);

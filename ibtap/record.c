@@ -2,19 +2,19 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "checks.h"
 #include "cli.h"
+#include "marker.h"
 #include "process.h"
 #include "restore.h"
 #include "run.h"
 #include "spool.h"
 #include "units.h"
+#include "wall_clock.h"
 #include "watch.h"
 
-#define TRACE_FORMAT 1
 /* The header's list of process names grows during a run. */
 #define HEADER_GROWTH (256 * KIB)
 
@@ -92,14 +92,6 @@ static void parse_options(struct recording *recording, int argc, char **argv)
 		watch_select(recording->watch, &recording->run);
 }
 
-static json_int_t realtime_offset_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (json_int_t)(now.tv_sec * NS_PER_S + now.tv_nsec - monotonic_ns());
-}
-
 /* JSON has no room for a name that is not UTF-8. */
 static json_t *json_of_name(const char *name, size_t size)
 {
@@ -121,7 +113,7 @@ static void write_marker(struct recording *recording, const char *mark, json_t *
 	marker = checked(json_pack("{ss si so so sI sO si}", "mark", mark, "format", TRACE_FORMAT,
 				   "host", json_of_name(system.nodename, sizeof(system.nodename)),
 				   "kernel", json_of_name(system.release, sizeof(system.release)),
-				   "realtime_offset_ns", realtime_offset_ns(), "sets",
+				   "realtime_offset_ns", wall_clock_offset_ns(), "sets",
 				   recording->set_names, "payload", recording->run.filter.payload));
 	json_object_update_new(marker, checked(more));
 	if (!strcmp(mark, "end"))

@@ -20,7 +20,7 @@ static void print_events(struct input *input, bool json, bool several_files)
 			if (several_files) {
 				ibt_put(&line, event->file->label);
 				ibt_put_char(&line, ' ');
-				stamp.time_ns = event->wall_ns;
+				stamp.time_ns = input_shown_ns(event->file, event->wall_ns);
 			}
 			ibt_put_line(&line, &stamp, event->event, event->record);
 		}

@@ -30,7 +30,6 @@ void run_prepare(struct run *run)
 {
 	/* So that not even a message about the set-up waits for ever. */
 	limit_time(run->duration_ns);
-	devices_add_related(&run->filter.devices);
 	session_begin(&run->selection, run->module_dir);
 	check_buffer_size(run->buffer_size);
 	run->instance = session_add_instance(run->only_markers ? 1 : run->buffer_size);
@@ -83,6 +82,7 @@ static void disarm(void *context)
 
 	stop_begins();
 	instance_pause(run->instance, true);
+	session_set_running(false);
 	if (run->companion) {
 		instance_pause(run->companion, true);
 		instance_write(run->companion, "events/enable", "0");
@@ -97,6 +97,7 @@ void run_until_stopped(struct run *run, const char *activity, const struct reade
 		if (run->companion)
 			instance_pause(run->companion, false);
 		instance_pause(run->instance, false);
+		session_set_running(true);
 		limit_time(run->duration_ns);
 		streams_on_end(disarm, run);
 		announce(run, activity);

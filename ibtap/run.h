@@ -32,7 +32,7 @@ enum {
 #define RUN_USAGE                                                                           \
 	"  --probe GLOB       arm only these aliases; a return needs a GLOB that ends in\n" \
 	"                     'return' (repeatable)\n"                                      \
-	"  --dev NAME         only this interface or adapter (repeatable)\n"                \
+	"  --dev NAME         only these interfaces or adapters: ib0,ib1 mlx5_0:1 'ib*'\n"  \
 	"  --payload BYTES    keep this much of each packet\n"                              \
 	"  --keys             keep management keys\n"                                       \
 	"  --buffer SIZE      the kernel's buffer, for all possible CPUs together\n"        \

@@ -11,9 +11,13 @@
 #include "module.h"
 #include "process.h"
 #include "session.h"
+#include "survey.h"
 #include "sysfile.h"
+#include "wall_clock.h"
 
 #define MAX_INSTANCES 2
+/* Before Linux 6.8, trace_marker takes 1024 bytes. */
+#define MARKER_ROOM 1000
 
 static struct {
 	int lock; /* on tracefs itself, which is the same in every container */
@@ -26,6 +30,9 @@ static struct {
 	struct instance instances[MAX_INSTANCES];
 	size_t instance_count;
 	bool offloaded;
+	bool has_warned;
+	bool is_said_absent[DRIVER_COUNT];
+	u64 start_ns, stop_ns;
 	char failure[128]; /* why the probes can no longer be trusted */
 } session = { .lock = -1 };
 
@@ -53,6 +60,7 @@ void session_begin(const struct selection *selection, const char *module_dir)
 	if (session.lock < 0)
 		err(EXIT_FAILURE, "cannot open tracefs's instances");
 	atexit(session_end);
+	wall_clock_watch();
 
 	lock_to_start(session.lock);
 	remove_abandoned_instances();
@@ -141,6 +149,7 @@ void session_enable(const struct instance *instance, struct selection *selection
 			errx(EXIT_FAILURE,
 			     "the kernel has made no trace events for %s; see its log",
 			     set->module);
+		survey_add(set, &filter->devices);
 		pass_filter(set, filter);
 		enabled += enable_set(instance, selection, set);
 		module_set_options(set, "");
@@ -148,6 +157,14 @@ void session_enable(const struct instance *instance, struct selection *selection
 	unlock(session.lock);
 	if (!enabled)
 		errx(EXIT_FAILURE, "none of the chosen aliases can be probed in this kernel");
+	survey_update();
+}
+
+void session_set_running(bool running)
+{
+	u64 *time_ns = running ? &session.start_ns : &session.stop_ns;
+
+	*time_ns = *time_ns ?: monotonic_ns();
 }
 
 /* A kprobe's count starts again when its driver is reloaded. */
@@ -207,6 +224,8 @@ struct health session_health(void)
 	if (off)
 		snprintf(session.failure, sizeof(session.failure), "%s was set to 0", off);
 	health.stopped |= *session.failure;
+	survey_update();
+	wall_clock_warn();
 	return health;
 }
 
@@ -221,11 +240,11 @@ static void warn_of_set(const struct set *set)
 		return;
 	}
 	for_each_driver(number) {
-		u64 waiting = waiting_points(&now, number);
-
-		if (waiting)
-			warnx("%s: %llu probe points are not attached: %s is not loaded, and is probed only while it is",
-			      set->name, waiting, driver_names[number]);
+		if (!waiting_points(&now, number) || session.is_said_absent[number])
+			continue;
+		session.is_said_absent[number] = true;
+		warnx("%s is not loaded, so it has no events; it is traced as soon as it is loaded",
+		      driver_names[number]);
 	}
 	if (health.unattached > health.waiting)
 		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
@@ -246,6 +265,8 @@ void session_warn(void)
 	for_each_set(set)
 		if (session.modules[set - sets].held)
 			warn_of_set(set);
+	survey_warn(session.has_warned);
+	session.has_warned = true;
 }
 
 static bool is_armed(unsigned int event)
@@ -256,6 +277,35 @@ static bool is_armed(unsigned int event)
 	return false;
 }
 
+static json_t *absent_drivers(void)
+{
+	json_t *names = checked(json_array());
+	bool is_absent[DRIVER_COUNT] = { false };
+
+	for_each_set(set) {
+		const struct module_status now = module_status(set);
+
+		for_each_driver(number)
+			is_absent[number] |=
+				session.modules[set - sets].held && waiting_points(&now, number);
+	}
+	for_each_driver(number)
+		if (is_absent[number])
+			json_array_append_new(names, json_string(driver_names[number]));
+	return names;
+}
+
+static json_t *clock_steps(void)
+{
+	const struct clock_steps steps = wall_clock_steps();
+	json_t *pairs = checked(json_array());
+
+	for (size_t i = 0; i < steps.count; i++)
+		json_array_append_new(pairs,
+				      json_pack("[II]", steps.list[i].at_ns, steps.list[i].by_ns));
+	return pairs;
+}
+
 void session_describe(json_t *marker)
 {
 	json_int_t unarmed = 0;
@@ -263,7 +313,12 @@ void session_describe(json_t *marker)
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
 		unarmed += sets[SET_faults].has[event] && !ibt_events[event].is_return &&
 			   !is_armed(event);
-	json_object_set_new(marker, "unarmed", json_integer(unarmed));
+	json_object_update_new(
+		marker,
+		checked(json_pack("{sI sI so so}", "unarmed", unarmed, "duration_ns",
+				  session.start_ns ? session.stop_ns - session.start_ns : 0,
+				  "absent", absent_drivers(), "clock_steps", clock_steps())));
+	survey_describe(marker, MARKER_ROOM);
 }
 
 void session_end(void)

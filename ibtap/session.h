@@ -41,10 +41,12 @@ struct instance *session_add_instance(u64 size);
 /* Arms aliases for @instance. Those that this kernel lacks are taken out of @selection. */
 void session_enable(const struct instance *instance, struct selection *selection,
 		    const struct filter *filter);
+/* The time between the first call with true and the first with false is the run's duration. */
+void session_set_running(bool running);
 struct health session_health(void);
-/* Says whatever makes the trace less than complete, other than lost events. */
+/* At the start and at the end: says what makes the trace incomplete, other than lost events. */
 void session_warn(void);
-/* Adds to a recording's end marker what the run did not look at. */
+/* Adds to a recording's end marker how long the run was, and what it did not look at. */
 void session_describe(json_t *marker);
 void session_end(void);
 

@@ -10,7 +10,7 @@
 #include "session.h"
 #include "stat_output.h"
 #include "streams.h"
-#include "sysfile.h"
+#include "survey.h"
 #include "units.h"
 
 struct stat_run {
@@ -77,8 +77,6 @@ static void take_option(struct stat_run *run, int option)
 		run->view.stages |= stages_matching(optarg);
 		break;
 	case 'd':
-		if (strlen(optarg) >= IBT_INTERFACE_NAME_SIZE)
-			usage_error("--dev takes the name of an interface; not '%s'", optarg);
 		devices_add(&run->devices, optarg);
 		break;
 	default:
@@ -148,9 +146,6 @@ static void announce(struct stat_run *run)
 	const struct ibt_cost *cost = &run->total.summary.cost;
 
 	session_warn();
-	for (size_t i = 0; i < run->devices.count; i++)
-		if (!path_exists(PATH(INTERFACES "%s", run->devices.names[i])))
-			warnx("there is no interface '%s' here now", SHOWN(run->devices.names[i]));
 	counters_read(&run->total);
 	warnx("counting; the probes cost %u ns a call, %u ns of it inside the call's own time%s",
 	      cost->whole_ns, cost->inside_ns,
@@ -172,6 +167,7 @@ static int count(int argc, char **argv)
 	read_options(&run, argc, argv);
 	limit_time(run.duration_ns);
 	session_begin_set(&sets[SET_stat], run.module_dir);
+	survey_add(&sets[SET_stat], &run.devices);
 	counters_start(run.view.stages, run.view.refs, &run.devices);
 	run.start_ns = monotonic_ns();
 	limit_time(run.duration_ns);
@@ -208,7 +204,7 @@ const struct command stat_command = {
 	"  --duration TIME    stop after this long: 500ms, 10s, 2m\n"
 	"  --min-count N      hide stages that ran fewer times\n"
 	"  --histogram        draw each stage's distribution\n"
-	"  --dev NAME         only this interface (repeatable)\n"
+	"  --dev NAME         only these interfaces or adapters: ib0,ib1 mlx5_0:1 'ib*'\n"
 	"  --stage GLOB       time only these stages (repeatable)\n"
 	"  --format FORMAT    text or json\n"
 	"  --modules DIR      where the sets' modules are\n",

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <trace-cmd.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "guard.h"
+#include "mend.h"
 #include "tracefile.h"
 
 #define MAGIC "\x17\x08\x44tracing"
-#define PAGE_SIZE_AT 14
 #define MAX_CPUS 8192
-#define CPU_TABLE "flyrecord"
 #define RELEASE_BYTES (8 << 20)
+#define COMMON_FIELDS_SIZE 8
 
 /* One CPU of one instance. */
 struct stream {
@@ -31,12 +33,29 @@ struct tracefile {
 	size_t instance_count;
 	struct stream *heap; /* the stream with the earliest record comes first */
 	size_t stream_count;
+	size_t all_streams; /* those that have ended follow the others */
+	u64 size;
+	u64 page_size;
 	int cpus;
 	size_t unreleased;
 	bool cut_off;
 	bool damaged;
+	bool has_zeroed_page;
 	struct tracefile_record record;
 };
+
+/* libtracecmd fails alike for a damaged file and for want of these, but leaves errno. */
+static void stop_if_exhausted(const char *path)
+{
+	struct rlimit limit;
+
+	if (errno == EMFILE && !getrlimit(RLIMIT_NOFILE, &limit))
+		errx(EXIT_FAILURE,
+		     "cannot open %s: the limit of %llu open files is reached; raise 'ulimit -Hn', or read fewer at once",
+		     path, (u64)limit.rlim_cur);
+	if (errno == ENFILE)
+		err(EXIT_FAILURE, "cannot open %s", path);
+}
 
 static bool starts_like_a_trace(int fd, const char *path)
 {
@@ -68,58 +87,6 @@ static struct tracecmd_input *open_head(int fd)
 	return tracecmd_open_head(name, TRACECMD_FL_LOAD_NO_PLUGINS);
 }
 
-/* Makes the table of each CPU's offset and size, see trace-cmd.dat(5), fit @size bytes. */
-static void shorten_cpus(u8 *bytes, size_t size, int cpus)
-{
-	u8 *at = memmem(bytes, size, CPU_TABLE, sizeof(CPU_TABLE));
-	u64 entry[2];
-	u32 page_size;
-
-	if (!at || size < PAGE_SIZE_AT + sizeof(page_size))
-		return;
-	memcpy(&page_size, bytes + PAGE_SIZE_AT, sizeof(page_size));
-	for (at += sizeof(CPU_TABLE); cpus-- > 0 && page_size && at + sizeof(entry) <= bytes + size;
-	     at += sizeof(entry)) {
-		u64 left;
-
-		memcpy(entry, at, sizeof(entry));
-		left = entry[0] < size ? size - entry[0] : 0;
-		if (entry[1] > left)
-			entry[1] = left - left % page_size;
-		memcpy(at, entry, sizeof(entry));
-	}
-}
-
-/* libtracecmd refuses a file that is shorter than its header says, so it gets a mended copy. */
-static int mended_copy(int fd, const char *path, int cpus)
-{
-	const char *directory = getenv("TMPDIR") ?: "/var/tmp";
-	off_t size = lseek(fd, 0, SEEK_END), done = 0;
-	void *bytes = MAP_FAILED;
-	char *name = NULL;
-	int copy;
-
-	if (asprintf(&name, "%s/ibtap.XXXXXX", directory) < 0)
-		return -1;
-	copy = mkstemp(name);
-	if (copy >= 0)
-		unlink(name);
-	free(name);
-	while (copy >= 0 && done < size && sendfile(copy, fd, &done, size - done) > 0)
-		continue;
-	if (done == size)
-		bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, copy, 0);
-	if (bytes != MAP_FAILED) {
-		shorten_cpus(bytes, size, cpus);
-		munmap(bytes, size);
-		return copy;
-	}
-	warn("cannot copy what is left of %s to %s", path, directory);
-	if (copy >= 0)
-		close(copy);
-	return -1;
-}
-
 static void sift_down(struct tracefile *file, size_t at)
 {
 	struct stream *heap = file->heap, moved = heap[at];
@@ -135,11 +102,17 @@ static void sift_down(struct tracefile *file, size_t at)
 	heap[at] = moved;
 }
 
+static void make_heap(struct tracefile *file)
+{
+	for (size_t i = file->stream_count; i-- > 0;)
+		sift_down(file, i);
+}
+
 static void add_streams(struct tracefile *file, struct tracecmd_input *handle)
 {
 	/* No call gives an instance's number of CPUs, but one past the last has no records. */
 	for (int index = 0; index < MAX_CPUS; index++) {
-		struct tep_record *first = tracecmd_read_data(handle, index);
+		struct tep_record *first = guard_read(handle, READ_NEXT, index);
 
 		if (!first)
 			continue;
@@ -170,8 +143,10 @@ static void add_instances(struct tracefile *file)
 static bool load(struct tracefile *file, int fd)
 {
 	guard_enter(file->path);
+	errno = 0;
 	file->top = open_head(fd);
 	guard_leave();
+	stop_if_exhausted(file->path);
 	if (!file->top)
 		return true;
 	file->cpus = tep_get_cpus(tracefile_tep(file));
@@ -185,6 +160,7 @@ static bool load(struct tracefile *file, int fd)
 		add_instances(file);
 	}
 	file->damaged |= !guard_leave() && file->top;
+	stop_if_exhausted(file->path);
 	return file->top;
 }
 
@@ -192,11 +168,18 @@ static void load_what_is_left(struct tracefile *file, int fd)
 {
 	int copy = load(file, fd) ? -1 : mended_copy(fd, file->path, file->cpus);
 
+	stop_if_exhausted(file->path);
 	if (copy < 0)
 		return;
 	file->cut_off = true;
 	load(file, copy);
 	close(copy);
+}
+
+/* Since Linux 6.8 a buffer's pages can be larger than the system's. */
+static u64 page_size_of(struct tep_handle *tep)
+{
+	return MAX(MAX(tep_get_page_size(tep), tep_get_sub_buffer_size(tep)), 1);
 }
 
 struct tracefile *tracefile_open(const char *path)
@@ -206,6 +189,7 @@ struct tracefile *tracefile_open(const char *path)
 	FILE *results = stdout;
 
 	if (fd < 0) {
+		stop_if_exhausted(path);
 		warn("cannot open %s", path);
 		return NULL;
 	}
@@ -217,7 +201,8 @@ struct tracefile *tracefile_open(const char *path)
 	file->path = path;
 	guard_init();
 	/* The library prints some of its complaints among our results. */
-	stdout = checked(fopen("/dev/null", "w"));
+	stdout = checked(fopencookie(NULL, "w", (cookie_io_functions_t){ 0 }));
+	file->size = lseek(fd, 0, SEEK_END);
 	load_what_is_left(file, fd);
 	fclose(stdout);
 	stdout = results;
@@ -228,8 +213,9 @@ struct tracefile *tracefile_open(const char *path)
 	} else if (tep_is_file_bigendian(tracefile_tep(file)) != tep_is_bigendian()) {
 		warnx("%s is from a host of the other byte order; read it on such a host", path);
 	} else {
-		for (size_t i = file->stream_count; i-- > 0;)
-			sift_down(file, i);
+		file->page_size = page_size_of(tracefile_tep(file));
+		file->all_streams = file->stream_count;
+		make_heap(file);
 		return file;
 	}
 	tracefile_close(file);
@@ -287,39 +273,130 @@ static void release_pages(struct tracefile *file)
 	fclose(maps);
 }
 
-const struct tracefile_record *tracefile_next(struct tracefile *file)
+static u64 page_of(const struct tracefile *file, const struct tep_record *record)
+{
+	return record->offset / file->page_size;
+}
+
+/* The library takes a page of zeros for an empty one, but even that has a time. */
+static bool is_zeroed(const struct tracefile *file, u64 page)
+{
+	int fd = open(file->path, O_RDONLY | O_NONBLOCK);
+	u8 *bytes = checked(malloc(file->page_size));
+	bool zeroed = pread(fd, bytes, file->page_size, (off_t)(page * file->page_size)) ==
+			      (ssize_t)file->page_size &&
+		      !*bytes && !memcmp(bytes, bytes + 1, file->page_size - 1);
+
+	free(bytes);
+	if (fd >= 0)
+		close(fd);
+	return zeroed;
+}
+
+/* The library does not check a record's size against its page. */
+static bool is_sound(const struct tracefile *file, const struct tep_record *record)
+{
+	return record->size >= COMMON_FIELDS_SIZE && record->size <= UINT16_MAX &&
+	       record->size <= record->record_size &&
+	       record->offset % file->page_size + record->record_size <= file->page_size;
+}
+
+/* Copies the earliest record, and moves on. False if it is damaged. */
+static bool take_record(struct tracefile *file)
 {
 	struct tracefile_record *record = &file->record;
-	struct stream *first = file->heap;
-	struct tep_record *from;
-
-	if (!file->stream_count)
-		return NULL;
-	if (file->unreleased > RELEASE_BYTES)
-		release_pages(file);
+	struct stream *first = file->heap, ended;
+	struct tep_record *from = first->next;
+	bool sound = is_sound(file, from);
+	u64 page = page_of(file, from);
 
 	guard_enter(file->path);
-	from = first->next;
 	record->time_ns = from->ts;
 	record->cpu = from->cpu;
 	record->dropped = from->missed_events;
-	record->size = from->size;
-	if (record->size >= sizeof(record->data)) {
-		record->size = 0;
-		file->damaged = true;
-	}
-	/* A copy, since a damaged size can reach past the mapping. */
+	record->size = sound ? from->size : 0;
 	memcpy(record->data, from->data, record->size);
 	tracecmd_free_record(from);
-	first->next = tracecmd_read_data(first->handle, first->index);
-	file->damaged |= !guard_leave();
+	errno = 0;
+	first->next = guard_read(first->handle, READ_NEXT, first->index);
+	file->damaged |= !guard_leave() || !sound;
+	if (!first->next && errno == ENOMEM && !file->damaged)
+		err(EXIT_FAILURE, "cannot read on in %s", file->path);
 
+	if (!first->next || page_of(file, first->next) > page + 1)
+		file->has_zeroed_page |= is_zeroed(file, page + 1);
 	file->unreleased += record->size;
-	if (!first->next)
+	if (!first->next) {
+		ended = *first;
 		*first = file->heap[--file->stream_count];
+		file->heap[file->stream_count] = ended;
+	}
 	if (file->stream_count)
 		sift_down(file, 0);
-	return record;
+	return sound;
+}
+
+const struct tracefile_record *tracefile_next(struct tracefile *file)
+{
+	if (file->unreleased > RELEASE_BYTES)
+		release_pages(file);
+	while (file->stream_count)
+		if (take_record(file))
+			return &file->record;
+	return NULL;
+}
+
+/* The CPUs' pages lie one after another, so a CPU's last is just before the next one's first. */
+static u64 last_page(const struct tracefile *file, const struct stream *stream)
+{
+	u64 own = page_of(file, stream->next), end = file->size / file->page_size;
+
+	for (size_t i = 0; i < file->stream_count; i++)
+		if (page_of(file, file->heap[i].next) > own)
+			end = MIN(end, page_of(file, file->heap[i].next));
+	return MAX(end, own + 1) - 1;
+}
+
+void tracefile_skip_ahead(struct tracefile *file)
+{
+	u64 *pages = checked(calloc(file->stream_count + 1, sizeof(*pages)));
+
+	for (size_t i = 0; i < file->stream_count; i++)
+		pages[i] = last_page(file, &file->heap[i]);
+	guard_enter(file->path);
+	for (size_t i = 0; i < file->stream_count; i++) {
+		struct stream *stream = &file->heap[i];
+		struct tep_record *late =
+			guard_read(stream->handle, READ_AT, pages[i] * file->page_size);
+
+		if (!late)
+			continue;
+		tracecmd_free_record(stream->next);
+		stream->next = late;
+	}
+	guard_leave();
+	make_heap(file);
+	free(pages);
+}
+
+void tracefile_rewind(struct tracefile *file)
+{
+	size_t count = 0;
+
+	guard_enter(file->path);
+	for (size_t i = 0; i < file->all_streams; i++) {
+		struct stream stream = file->heap[i];
+
+		tracecmd_free_record(stream.next);
+		stream.next = guard_read(stream.handle, READ_FIRST, stream.index);
+		if (stream.next)
+			file->heap[count++] = stream;
+	}
+	file->damaged |= !guard_leave() || count < file->all_streams;
+	file->stream_count = file->all_streams = count;
+	for (size_t i = 0; i < count; i++)
+		file->has_zeroed_page |= is_zeroed(file, page_of(file, file->heap[i].next) - 1);
+	make_heap(file);
 }
 
 struct tep_handle *tracefile_tep(const struct tracefile *file)
@@ -335,4 +412,9 @@ bool tracefile_is_cut_off(const struct tracefile *file)
 bool tracefile_is_damaged(const struct tracefile *file)
 {
 	return file->damaged;
+}
+
+bool tracefile_has_zeroed_page(const struct tracefile *file)
+{
+	return file->has_zeroed_page;
 }

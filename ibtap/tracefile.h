@@ -17,14 +17,18 @@ struct tracefile_record {
 	u8 data[UINT16_MAX + 1];
 };
 
-/* Says why, and returns NULL, if nothing can be read. */
+/* Says why, and returns NULL, if nothing can be read. Out of descriptors, it ends the program. */
 struct tracefile *tracefile_open(const char *path);
 void tracefile_close(struct tracefile *file);
 struct tep_handle *tracefile_tep(const struct tracefile *file);
 /* Valid until the next call; NULL at the end. */
 const struct tracefile_record *tracefile_next(struct tracefile *file);
+/* Right after opening: passes over as much as it can, but not over any CPU's last page. */
+void tracefile_skip_ahead(struct tracefile *file);
+void tracefile_rewind(struct tracefile *file);
 bool tracefile_is_cut_off(const struct tracefile *file);
 /* As far as it has been read. */
 bool tracefile_is_damaged(const struct tracefile *file);
+bool tracefile_has_zeroed_page(const struct tracefile *file);
 
 #endif

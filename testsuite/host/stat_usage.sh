@@ -12,7 +12,7 @@ refused() {
 refused "takes a whole number" stat --min-count -1
 refused "takes a time" stat --interval 0
 refused "matches no stage" stat --stage nonesuch
-refused "name of an interface" stat --dev a-name-that-is-too-long
+refused "name of an interface" stat --dev 'ib0 ib1'
 refused "a command comes after" stat ping
 refused "a command is needed" stat --
 refused "'ibtap stat' runs it" trace stat

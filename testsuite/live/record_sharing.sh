@@ -62,7 +62,7 @@ two_runs() {
 	same "and its payload" "$(count 'payload=ARRAY\[08, 00, 00, 00, 45(, ..){35}\]' first.txt)" 13
 	same "the other has its device" "$(grep ipoib_send: second.txt | value dev_name | uniq -c | xargs)" "11 ib1"
 	same "and no payload" "$(count payload= second.txt)" 0
-	has "a device of another namespace is a warning" second.err "no interface or adapter 'ib1'"
+	same "a device of another namespace is found" "$(count "'ib1'" second.err)" 0
 }
 
 several_sets() {

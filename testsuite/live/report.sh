@@ -91,7 +91,7 @@ same "a name that is not UTF-8 takes the \\xNN form" "$(sent_by 'a\x22\x27\x09\x
 same "a name that is UTF-8 is kept" "$(sent_by $'\xc3\xa9"\\\n\x1b')" 4
 has "an interface's odd name in text" all.txt 'change_mtu: dev_name=i\\x22\\x01\\xff< .*mtu=1500'
 same "and in JSON" "$(jq -r 'select(.mtu == 1500).dev_name' all.json)" 'i\x22\x01\xff<'
-none "text is printable ASCII" "$(LC_ALL=C grep -a '[^ -~]' all.txt)"
+empty "text is printable ASCII" env LC_ALL=C sed -n '/[^ -~]/p' all.txt
 
 same "several files have the host in front" "$(cut -d ' ' -f 1 merged.txt | sort -u | xargs)" "left right"
 check "and are merged by time" sort -c -s -k 2,2n merged.txt
