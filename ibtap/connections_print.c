@@ -63,9 +63,10 @@ static const char *side_name(const struct end *first, const struct end *end)
 static void print_heading(const struct end *end, bool wall_clock)
 {
 	struct ibt_text line = line_start();
+	u64 start_ns = connection_start_ns(end);
 
-	put_seconds(&line,
-		    connection_start_ns(end) - (wall_clock ? 0 : end->file->realtime_offset_ns));
+	put_seconds(&line, wall_clock ? input_shown_ns(end->file, start_ns) :
+					start_ns - end->file->realtime_offset_ns);
 	ibt_put_char(&line, ' ');
 	put_endpoint(&line, end->address, end->port);
 	ibt_put(&line, end->role == ROLE_ACTIVE	 ? " -> " :
@@ -156,7 +157,7 @@ static void put_end(struct ibt_text *line, const struct end *end)
 	jsonl_open(line, "states", '[');
 	for (const struct step *step = end->steps; step < end->steps + end->step_count; step++) {
 		jsonl_open(line, NULL, '{');
-		jsonl_number(line, "time_ns", (s64)step->wall_ns);
+		jsonl_number(line, "time_ns", (s64)input_shown_ns(end->file, step->wall_ns));
 		jsonl_string(line, "old_state_str", known(step->old_state));
 		jsonl_string(line, "new_state_str", known(step->new_state));
 		jsonl_string(line, "cause", known(step->cause));
@@ -173,7 +174,7 @@ void connection_print_json(const struct end *end, void *context __attribute__((u
 
 	snprintf(service_id, sizeof(service_id), "0x%llx", end->service_id);
 	jsonl_open(&line, NULL, '{');
-	jsonl_number(&line, "time_ns", (s64)connection_start_ns(end));
+	jsonl_number(&line, "time_ns", (s64)input_shown_ns(end->file, connection_start_ns(end)));
 	jsonl_string(&line, "outcome", connection_outcome(end));
 	jsonl_string(&line, "service_id", end->service_id == IBT_UNKNOWN ? NULL : service_id);
 	jsonl_string(&line, "rej_reason_str", connection_rej_reason(end));

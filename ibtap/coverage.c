@@ -51,13 +51,13 @@ u64 coverage_missing(const struct input_file *file)
 /* The drivers that were not loaded, or NULL. */
 static const char *absent_drivers(const struct input_file *file)
 {
-	return *file->absent ? file->absent : file->driver_absent ? "a driver" : NULL;
+	return *file->absent ? file->absent : NULL;
 }
 
 void coverage_say_limits(const struct input_file *file)
 {
 	if (absent_drivers(file))
-		warnx("%s: %s was not loaded when the recording ended", file->path,
+		warnx("%s: %s was not loaded, and so has no events", file->path,
 		      absent_drivers(file));
 	if (file->offloaded)
 		warnx("%s: an adapter ran IPoIB's datagram path itself, out of the probes' sight",

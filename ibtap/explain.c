@@ -21,9 +21,20 @@ static const struct rule incomplete = {
 		"[ --dev {unmatched} never matched;][ {missing} of its events cannot be read;]"
 		"[ {unreadable} records are damaged;][ the file is {state};][ its end marker is {end};]"
 		" only the rest was judged",
-	.advice =
-		"Record the whole set with 'ibtap record -o FILE faults', and heed its warnings. A larger "
-		"--buffer or --ring keeps more events.",
+	.steps = STEPS(
+		{ "unarmed",
+		  "Record the whole set faults, without --probe, and heed the run's warnings.",
+		  NULL },
+		{ "unmatched",
+		  "Look up the names of the adapters, and record again:", "rdma link show" },
+		{ "unmatched", "And those of the interfaces:", "ip -brief link show" },
+		{ "lost", "A larger --buffer keeps more events.", NULL },
+		{ "overwritten", "A larger --ring reaches further back.", NULL },
+		{ "unattached",
+		  "On the recorded host, 'ibtap doctor' says why probes do not attach.", NULL },
+		{ "missing", "Read the whole file as it was recorded, or copy it again.", NULL },
+		{ "else", "Record again with 'ibtap record -o FILE faults', and heed its warnings.",
+		  NULL }),
 };
 
 static void note_count(struct finding *finding, const char *name, u64 count)

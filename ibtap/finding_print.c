@@ -22,7 +22,7 @@ static void put_boot_time(struct ibt_text *text, const struct finding *finding, 
 
 static void put_when(struct ibt_text *text, const struct finding *finding)
 {
-	time_t seconds = (time_t)(finding->first_ns / NS_PER_S);
+	time_t seconds = (time_t)(input_shown_ns(finding->file, finding->first_ns) / NS_PER_S);
 	struct tm parts;
 	char date[64];
 
@@ -159,6 +159,11 @@ static void jsonl_fact(struct ibt_text *line, const struct fact *fact)
 		jsonl_string(line, key, fact->text);
 }
 
+static s64 shown_time(const struct finding *finding, u64 wall_ns)
+{
+	return wall_ns ? (s64)input_shown_ns(finding->file, wall_ns) : IBT_UNKNOWN;
+}
+
 void finding_print_json(const struct finding *finding)
 {
 	struct ibt_text line = line_start();
@@ -173,8 +178,8 @@ void finding_print_json(const struct finding *finding)
 	finding_advise(finding, jsonl_command, &line);
 	ibt_put_char(&line, ']');
 	jsonl_string(&line, "host", finding->file->host);
-	jsonl_known(&line, "first_ns", finding->first_ns ? (s64)finding->first_ns : IBT_UNKNOWN);
-	jsonl_known(&line, "last_ns", finding->last_ns ? (s64)finding->last_ns : IBT_UNKNOWN);
+	jsonl_known(&line, "first_ns", shown_time(finding, finding->first_ns));
+	jsonl_known(&line, "last_ns", shown_time(finding, finding->last_ns));
 	if (finding->overflow)
 		jsonl_bool(&line, "overflow", true);
 	for (size_t i = 0; i < finding->fact_count; i++)

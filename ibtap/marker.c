@@ -114,6 +114,8 @@ static void describe_end(struct markers *markers, struct input_file *file)
 	file->stopped = is_set(end, "stopped");
 	file->driver_absent = is_set(end, "driver_absent");
 	file->absent = join_names(&markers->lists[0], json_object_get(end, "absent"));
+	if (file->driver_absent && !json_object_get(end, "absent"))
+		file->absent = "a driver";
 	file->devices = join_names(&markers->lists[1], json_object_get(end, "dev"));
 	file->unmatched = join_names(&markers->lists[2], json_object_get(end, "dev_unmatched"));
 	file->duration_ns = number_in(end, "duration_ns");

@@ -31,7 +31,9 @@ static struct {
 	size_t instance_count;
 	bool offloaded;
 	bool has_warned;
-	bool is_said_absent[DRIVER_COUNT];
+	struct {
+		bool was_absent, was_probed, is_said_absent;
+	} drivers[DRIVER_COUNT];
 	u64 start_ns, stop_ns;
 	char failure[128]; /* why the probes can no longer be trusted */
 } session = { .lock = -1 };
@@ -200,6 +202,8 @@ static void add_health(struct health *health, const struct set *set,
 		const struct probed_driver *driver = &now->drivers[number];
 		u64 waiting = waiting_points(now, number);
 
+		session.drivers[number].was_absent |= waiting;
+		session.drivers[number].was_probed |= driver->attached;
 		health->waiting += waiting;
 		health->blind |= driver->points && !driver->attached && !waiting;
 	}
@@ -240,9 +244,9 @@ static void warn_of_set(const struct set *set)
 		return;
 	}
 	for_each_driver(number) {
-		if (!waiting_points(&now, number) || session.is_said_absent[number])
+		if (!waiting_points(&now, number) || session.drivers[number].is_said_absent)
 			continue;
-		session.is_said_absent[number] = true;
+		session.drivers[number].is_said_absent = true;
 		warnx("%s is not loaded, so it has no events; it is traced as soon as it is loaded",
 		      driver_names[number]);
 	}
@@ -280,17 +284,9 @@ static bool is_armed(unsigned int event)
 static json_t *absent_drivers(void)
 {
 	json_t *names = checked(json_array());
-	bool is_absent[DRIVER_COUNT] = { false };
 
-	for_each_set(set) {
-		const struct module_status now = module_status(set);
-
-		for_each_driver(number)
-			is_absent[number] |=
-				session.modules[set - sets].held && waiting_points(&now, number);
-	}
 	for_each_driver(number)
-		if (is_absent[number])
+		if (session.drivers[number].was_absent && !session.drivers[number].was_probed)
 			json_array_append_new(names, json_string(driver_names[number]));
 	return names;
 }

@@ -67,14 +67,12 @@ with_ipoib() {
 }
 
 guest() {
-	local step runs=()
+	local runs=()
 	work_in_memory
 	# shellcheck disable=SC2154 # in_guest sets it
 	staprun -L -b 1 "$modules/ofed_faults.ko" quiet=1 >&2
-	for step in without_ipoib with_ipoib; do
-		echo "$step at $SECONDS s" >&2
-		$step
-	done
+	without_ipoib
+	with_ipoib
 	chmod a+r ./*.dat
 }
 in_guest guest
@@ -99,6 +97,7 @@ same "the run names what never matched" \
 same "and explain does not call that healthy" \
 	"$(ibtap explain --format json wrong.dat | jq -r '"\(.kind) \(.unmatched)"')" \
 	"incomplete-trace softib0:2,lo,nothing,ib1.8001"
+has "its advice fits" <(ibtap explain wrong.dat) '^ +rdma link show$'
 same "stat takes the same names" "$(jq 'select(.stage).count' stat.json)" 38
 has "and names what never matched" stat.err "'nothing' never matched"
 
