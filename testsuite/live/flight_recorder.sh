@@ -10,14 +10,10 @@ linger() {
 	echo "$scene" >>outlived.txt
 }
 
-has_struck() {
-	(($(fabric fault hits "$1") >= $2))
-}
-
 # A harmless fault and more traffic than the ring holds come before the harmful one.
 scene_ring() {
-	fabric fault refuse-send-only
-	ping -c 1 -W 1 -I ib0 239.4.5.6 || await has_struck refuse-send-only 2
+	# IB_EVENT_DEVICE_SPEED_CHANGE
+	fabric fault event softib0 20
 	udpburst 198.51.100.2 1000 8
 	ping -c 3 198.51.100.2
 	cmpeer connect 198.51.100.2 7007 || linger
