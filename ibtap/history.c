@@ -2,15 +2,18 @@
 #include "history.h"
 #include "cli.h"
 
+STAILQ_HEAD(past_events, past_event);
+SLIST_HEAD(lanes, lane);
+
 struct lane {
 	SLIST_ENTRY(lane) others;
-	STAILQ_HEAD(, past_event) events;
+	struct past_events events;
 	const void *alias;
 	u64 bytes;
 };
 
 struct history {
-	SLIST_HEAD(, lane) lanes;
+	struct lanes lanes;
 	u64 bytes, budget;
 	u64 added, displaced;
 	struct past_event **pinned;

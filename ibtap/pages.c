@@ -110,7 +110,8 @@ bool pages_merge(FILE *from, FILE *to, size_t page_size, struct past_event *cons
 		u64 time_ns;
 
 		kbuffer_load_subbuffer(parser, page);
-		gap = kbuffer_missed_events(parser) ?: gap;
+		if (kbuffer_missed_events(parser))
+			gap = kbuffer_missed_events(parser);
 		for (const void *record = kbuffer_read_event(parser, &time_ns); record;
 		     record = kbuffer_next_event(parser, &time_ns)) {
 			events = put_until(&writer, time_ns, events, end);

@@ -106,7 +106,8 @@ void streams_on_end(void (*disarm)(void *context), void *context)
 
 void output_failed(int error)
 {
-	error = output.error ?: error;
+	if (output.error)
+		error = output.error;
 	errx(EXIT_FAILURE, "cannot write the output: %s",
 	     error == ETIMEDOUT ? "nobody is reading it" : strerror(error));
 }

@@ -36,7 +36,8 @@ scene_timeout() {
 	ping -c 3 -s 701 198.51.100.2
 	fabric fault drop-mad cm req
 	cmpeer connect 198.51.100.2 7009 &
-	await grep -q 'until this fault has its outcome' timeout.txt
+	# Not await: to poll so often for seconds of this clock takes long.
+	until grep -q 'until this fault has its outcome' timeout.txt; do sleep 1; done
 	sleep 1
 	udpburst 198.51.100.2 1000 8
 	ping -c 2 -s 702 198.51.100.2

@@ -8,22 +8,21 @@ is_disarmed() {
 	awk '!/DISABLED/ && /ipoib/ { armed = 1 } END { exit armed }' /sys/kernel/debug/kprobes/list
 }
 
-is_gone() {
-	! kill -0 "$1" 2>/dev/null
-}
-
 # ends WHAT PID STATUS
 ends() {
-	local status=0
-	await -t 60 is_gone "$2" || kill -KILL "$2"
+	local status=0 watchdog
+	{ sleep 60 && kill -KILL "$2"; } >/dev/null 2>&1 8>&- &
+	watchdog=$!
 	wait "$2" || status=$?
+	kill $watchdog || true
 	same "$1" "status $status, $(is_disarmed && echo disarmed)" "status $3, disarmed"
 }
 
 # Descriptor 8 writes to a pipe that 9 may read.
 new_pipe() {
 	rm -f /run/pipe && mkfifo /run/pipe
-	exec 8<>/run/pipe 9</run/pipe
+	exec 8<>/run/pipe
+	exec 9</run/pipe
 }
 
 full_pipe() {
@@ -72,14 +71,14 @@ by_duration() {
 like_a_pager() {
 	local run
 	new_pipe
-	ibtap trace "${sends[@]}" -- sh -c 'udpburst 198.51.100.2 1000 8; sleep 1; touch /run/sent' >&8 2>pager.err &
+	ibtap trace "${sends[@]}" -- sh -c 'udpburst 198.51.100.2 1000 8 && ping -c 1 198.51.100.2; touch /run/sent' >&8 2>pager.err 8>&- &
 	run=$!
 	await test -e /run/sent
 	check "COMMAND's end disarms the probes while the reader stalls" await is_disarmed
 	sleep 20
 	read_pipe pager.txt
 	ends "the run waits for that reader" $run 0
-	same "who gets every line" "$(wc -l <pager.txt)" 1000
+	same "who gets every line" "$(wc -l <pager.txt)" 1001
 }
 
 behind_another() {
@@ -110,6 +109,7 @@ behind_another() {
 
 guest() {
 	sends=(--buffer 4M --dev ib0 --probe '*.ipoib_send' ipoib_ud)
+	export -f is_disarmed
 	work_in_memory
 	fabric up
 	# shellcheck disable=SC2154 # in_guest sets it
