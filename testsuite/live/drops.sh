@@ -181,16 +181,16 @@ connections() {
 # period, by when another packet has usually brought the path back.
 neighbour_is_flushed() {
 	local before
-	before=$(count 'drop: .* length=49 ' /tmp/faults.txt)
+	before=$(count 'drop: .* length=69 ' /tmp/faults.txt)
 	echo connected >/sys/class/net/ib0/mode
 	fabric fault drop-mad cm req && udpburst 198.51.100.2 1 17 && await has_struck drop-mad
 	perl -MSocket -e 'socket(my $socket, AF_INET, SOCK_DGRAM, 0) or die $!;
 		open(my $mode, ">", "/sys/class/net/ib0/mode") or die $!;
 		syswrite($mode, "datagram\n") or die $!;
 		send($socket, "x", 0, pack_sockaddr_in(9, inet_aton("198.51.100.2"))) or die $!'
-	seen $((before + 1)) 'drop: .* length=49 '
+	seen $((before + 1)) 'drop: .* length=69 '
 	fabric fault clear
-	has_lines 1 'length=49 .*NEIGH_FLUSHED'
+	has_lines 1 'length=69 .*NEIGH_FLUSHED'
 }
 
 joins() {
@@ -289,10 +289,10 @@ drops "for a group" 1 'daddr=239.0.0.3 ' NO_MEMORY tx_dropped
 drops "for a connection" 1 'daddr=198.51.100.25 ' NO_MEMORY tx_dropped
 drops "the adapter refuses the query" 1 'daddr=198.51.100.23 ' PATH_NOT_READY tx_dropped
 drops "an ARP packet's query" 1 'protocol=ARP .* dgid=fe80::200:0:0:924' PATH_NOT_READY tx_dropped
-drops "its neighbour goes, and the path is back" 1 'length=49 ' NEIGH_FLUSHED tx_dropped
+drops "its neighbour goes, and the path is back" 1 'length=69 ' NEIGH_FLUSHED tx_dropped
 drops "the peer's MTU" 1 'length=9033 .* pkt_type=CONNECTED_UNICAST ' TOO_LONG_CONNECTED 'tx_dropped\+tx_errors mtu=8176'
 same "RX_NO_BUFFER: with the packet if a buffer was half made, and else without" \
-	"$(grep 'dev_name=ib1 .*RX_NO_BUFFER counted=rx_dropped ' drops.txt | cut -d: -f2- | cut -d' ' -f3,4,6,7)" \
+	"$(grep 'dev_name=ib1 .*RX_NO_BUFFER counted=rx_dropped ' drops.txt | sed 's/.*drop: //' | cut -d' ' -f2,3,5,6)" \
 	"mode=datagram length=53 pkt_type=UNICAST saddr=198.51.100.1
 mode=datagram length=53 pkt_type=UNICAST saddr=198.51.100.1
 mode=datagram length=? pkt_type=? saddr=?

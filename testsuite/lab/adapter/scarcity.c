@@ -106,8 +106,8 @@ int softib_make_scarce(unsigned long scarce)
 	for (allocator = allocators; allocator < allocators + ARRAY_SIZE(allocators); allocator++) {
 		bool wanted = scarce & BIT(allocator->resource);
 
-		if (wanted && !allocator->probed) {
-			error = probe_allocator(allocator) ?: error;
+		if (wanted && !allocator->probed && !error) {
+			error = probe_allocator(allocator);
 		} else if (!wanted && allocator->probed) {
 			unregister_kprobe(&allocator->probe);
 			allocator->probed = false;
