@@ -48,8 +48,8 @@ static size_t item_length(const char *list)
 	const char *at = list;
 
 	for (; *at && *at != ','; at++)
-		if (*at == '[')
-			at = strchr(at, ']') ?: at;
+		if (*at == '[' && strchr(at, ']'))
+			at = strchr(at, ']');
 	return at - list;
 }
 

@@ -26,6 +26,9 @@ fails 2 'duration takes a time' trace --duration 0 cm
 fails 2 'duration takes a time' trace --duration soon cm
 fails 2 'name of an interface' trace --dev 'ib0 payload=9' cm
 fails 2 "'ib9' is one more" trace --dev=ib{1..9} cm
+fails 2 "'i' is one more" trace --dev 'a[0,1], b:1,c/2,d*,,e,f,g,h,h,i' cm
+fails 2 'name of an interface' trace --dev , cm
+fails 2 'name of an interface' trace --dev mlx5_0/one cm
 fails 2 "unknown option '--force'" trace --force cm
 fails 2 'FILE is needed' record cm
 fails 2 'needs a value' record cm -o
