@@ -24,7 +24,12 @@ static dma_addr_t map_page(struct device *device, struct page *page, unsigned lo
 	return (uintptr_t)page_address(page) + offset;
 }
 
-static const struct dma_map_ops virtual_dma = { .map_page = map_page };
+static void unmap_page(struct device *device, dma_addr_t address, size_t size,
+		       enum dma_data_direction direction, unsigned long attributes)
+{
+}
+
+static const struct dma_map_ops virtual_dma = { .map_page = map_page, .unmap_page = unmap_page };
 
 static void use_dma_device(struct ib_device *ibdev)
 {
