@@ -4,10 +4,10 @@
 #include "cli.h"
 #include "coverage.h"
 #include "jsonl.h"
-#include "judge.h"
+#include "rules.h"
 
 /* Listed as findings, so that no reader of the output takes silence for health. */
-static const struct rule incomplete = {
+RULE(incomplete) = {
 	.kind = "incomplete-trace",
 	.severity = HARMLESS,
 	.key = "file",
@@ -31,10 +31,9 @@ static const struct rule incomplete = {
 		{ "lost", "A larger --buffer keeps more events.", NULL },
 		{ "overwritten", "A larger --ring reaches further back.", NULL },
 		{ "unattached",
-		  "On the recorded host, 'ibtap doctor' says why probes do not attach.", NULL },
+		  "Ask the recorded host why probes do not attach:", "ibtap doctor run" },
 		{ "missing", "Read the whole file as it was recorded, or copy it again.", NULL },
-		{ "else", "Record again with 'ibtap record -o FILE faults', and heed its warnings.",
-		  NULL }),
+		{ "else", "Record again, and heed the run's warnings:", RECORD_FAULTS }),
 };
 
 static void note_count(struct finding *finding, const char *name, u64 count)

@@ -53,8 +53,8 @@ struct rule {
 		__attribute__((used, section("ibtap_rules"))) = &name; \
 	static const struct rule name
 
-extern const struct rule *const all_rules[] __asm__("__start_ibtap_rules");
-extern const struct rule *const all_rules_end[] __asm__("__stop_ibtap_rules");
+/* Any that RULE() has defined; NULL past the last. */
+const struct rule *rule_at(size_t index);
 
 struct fact {
 	char name[24];

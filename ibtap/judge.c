@@ -22,8 +22,18 @@ struct judge {
 	} topics[TOPIC_COUNT];
 };
 
-extern const struct trigger *const all_triggers[] __asm__("__start_ibtap_triggers");
-extern const struct trigger *const all_triggers_end[] __asm__("__stop_ibtap_triggers");
+/* The linker marks the two ends of what RULE() and TRIGGERS() list. */
+extern const struct rule *const rules[] __asm__("__start_ibtap_rules");
+extern const char rules_end[] __asm__("__stop_ibtap_rules");
+extern const struct trigger *const areas[] __asm__("__start_ibtap_triggers");
+extern const char areas_end[] __asm__("__stop_ibtap_triggers");
+
+#define COUNT_OF(list) (((uintptr_t)list##_end - (uintptr_t)(list)) / sizeof(void *))
+
+const struct rule *rule_at(size_t index)
+{
+	return index < COUNT_OF(rules) ? rules[index] : NULL;
+}
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -37,17 +47,17 @@ const char *const *judge_kinds(void)
 
 	if (kinds)
 		return kinds;
-	kinds = checked(calloc(all_rules_end - all_rules + 1, sizeof(*kinds)));
-	for (const struct rule *const *rule = all_rules; rule < all_rules_end; rule++)
-		lsearch(&(*rule)->kind, kinds, &count, sizeof(*kinds), compare_ids);
+	kinds = checked(calloc(COUNT_OF(rules) + 1, sizeof(*kinds)));
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		lsearch(&rules[i]->kind, kinds, &count, sizeof(*kinds), compare_ids);
 	qsort(kinds, count, sizeof(*kinds), compare_ids);
 	return kinds;
 }
 
 bool judge_kind_can_harm(const char *kind)
 {
-	for (const struct rule *const *rule = all_rules; rule < all_rules_end; rule++)
-		if (is((*rule)->kind, kind) && (*rule)->severity != HARMLESS)
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (is(rules[i]->kind, kind) && rules[i]->severity != HARMLESS)
 			return true;
 	return false;
 }
@@ -74,8 +84,8 @@ bool would_show(const struct judge *judge, const struct input_event *event, cons
 void judge_event(struct judge *judge, const struct input_event *event)
 {
 	learn_link_layer(judge, event);
-	for (const struct trigger *const *area = all_triggers; area < all_triggers_end; area++)
-		for (const struct trigger *trigger = *area; trigger->alias; trigger++)
+	for (size_t i = 0; i < COUNT_OF(areas); i++)
+		for (const struct trigger *trigger = areas[i]; trigger->alias; trigger++)
 			if (is(trigger->alias, event->event->alias))
 				trigger->run(judge, event);
 }

@@ -7,7 +7,7 @@
 
 struct judge;
 
-/* The kinds of finding that events can give, sorted, up to a NULL. */
+/* The kinds of finding, sorted, up to a NULL. */
 const char *const *judge_kinds(void);
 /* False for a kind that judge_harm() never returns. */
 bool judge_kind_can_harm(const char *kind);

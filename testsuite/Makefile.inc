@@ -19,6 +19,13 @@ bench:
 		$(MKDIR_P) $$out && (cd $$out && bash $$script) || exit; \
 	done
 
+if BUILD_COMMAND
+EXTRA_PROGRAMS = testsuite/live/advice
+testsuite_live_advice_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap
+testsuite_live_advice_LDFLAGS = -Wl,--wrap=main
+testsuite_live_advice_LDADD = $(ibtap_ibtap_OBJECTS) $(ibtap_ibtap_LDADD)
+endif
+
 if HAVE_CMOCKA
 check_PROGRAMS = testsuite/unit/runtime
 TESTS = $(check_PROGRAMS)
@@ -38,6 +45,20 @@ testsuite_unit_units_SOURCES = testsuite/unit/unit.h testsuite/unit/units.c ibta
 testsuite_unit_units_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap
 testsuite_unit_units_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
 testsuite_unit_units_LDADD = $(CMOCKA_LIBS)
+
+if BUILD_COMMAND
+check_PROGRAMS += testsuite/unit/explain
+testsuite_unit_explain_SOURCES = testsuite/unit/judge/main.c testsuite/unit/judge/scene.c \
+	testsuite/unit/judge/scene.h testsuite/unit/judge/cm.c testsuite/unit/judge/rejects.c \
+	testsuite/unit/judge/sa.c testsuite/unit/judge/ipoib.c testsuite/unit/judge/ports.c \
+	testsuite/unit/judge/connections.c ibtap/judge.c $(finding_sources) $(rule_sources) \
+	ibtap/connections.c ibtap/connections_print.c ibtap/event.c ibtap/jsonl.c ibtap/cli.c \
+	ibtap/units.c
+testsuite_unit_explain_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS) \
+	-DMANUAL='"$(abs_srcdir)/man/ibtap-explain.8"'
+testsuite_unit_explain_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
+testsuite_unit_explain_LDADD = runtime/libruntime.a $(CMOCKA_LIBS)
+endif
 
 if BUILD_COMMAND
 check_PROGRAMS += testsuite/unit/history

@@ -14,6 +14,34 @@ play() {
 	done
 }
 
+# try_advice FILE: prints those of its commands that fail, complain or have nothing to say.
+try_advice() {
+	local command
+	while read -r command; do
+		bash -c "$command" </dev/null >out.log 2>err.log || echo "$command: exit status $?"
+		[[ -s out.log || $command == 'ibtap record'* ]] || echo "$command: no output"
+		! grep -Ei 'usage|error|fail|invalid' err.log || echo "$command: complains"
+		{ echo "\$ $command" && head -qn 8 out.log err.log; } >>advised.txt
+	done <"$1"
+}
+
+# What any rule can advise, with the fabric's own values, and what the findings so far do.
+follow_advice() {
+	local port=/sys/class/infiniband/softib0/ports/1
+	cmpeer listen --ready /run/listening 198.51.100.1 7030 &
+	await test -e /run/listening
+	{
+		/build/objects/testsuite/live/advice ibdev=softib0 port=1 dev_name=ib0 dport=7030 \
+			saddr=198.51.100.1 daddr=198.51.100.2 dgid=fe80::200:0:0:201 mgid=ff12:401b:ffff::ffff:ffff \
+			"dlid=$(($(</sys/class/infiniband/softib1/ports/1/lid)))" "sm_lid=$(($(<$port/sm_lid)))" \
+			Ethernet/{ibdev=rxe0,saddr=192.0.2.1,daddr=192.0.2.1} MCAST/dgid=ff12:401b:ffff::ffff:ffff \
+			{ENODEV,EHOSTUNREACH}/{saddr=198.51.100.2,daddr=198.51.100.1}
+		ibtap explain retransmit.dat timeout.dat partition.dat | sed -n 's/^ \{14\}//p'
+	} | sort -u >commands.txt
+	empty "each of $(wc -l <commands.txt) advised commands works as it is printed" try_advice commands.txt
+	kill $! && wait
+}
+
 guest() {
 	local scene
 	# shellcheck disable=SC2046 # names
@@ -28,6 +56,8 @@ guest() {
 	play partition no_listener application kernel retransmit gave_up abandoned timeout backlog
 	mv repeated.txt backlog_repeated.txt
 	play roomy roce sa_refused sendonly leave_refused mad_timeout mad_retransmit pkey path dropped
+	play sidr join_failed events
+	follow_advice
 
 	serve --count 1 198.51.100.2 7016 >/run/served
 	rm -f /run/held
@@ -45,6 +75,7 @@ guest() {
 	cat /sys/class/infiniband/softib0/ports/1/sm_lid >sm_lid.txt
 	cat /sys/class/infiniband/softib1/ports/1/lid >new_lid.txt
 }
+lab exec make -s -C /build/objects testsuite/live/advice >&2
 in_guest --icount --timeout 1200 --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
 explain() {
@@ -84,6 +115,9 @@ finds "cm-rejected-by-application, with its private data" application.dat '.coun
 has "which stays text" application.findings '^cm-rejected-by-application: .* busy\\x20\\x22now\\x22\\x0a\\x1b\[2J$'
 finds "cm-rejected-by-kernel, with the error" kernel.dat '.rej_reason, .error, .dport' "cm-rejected-by-kernel 28 -22 7003"
 finds "the client alone cannot tell whose 28 it was" client.dat '.rej_reason, .daddr' "cm-rejected 28 198.51.100.2"
+finds "SIDR requests that are refused, but not those that are answered" sidr.dat \
+	'.count, .sidr_status_str, .saddr, .dport, .private_text' \
+	$'cm-no-listener 1 UNSUPPORTED 198.51.100.1 7020 null\ncm-rejected-by-application 1 REJECT 198.51.100.1 7022 full'
 finds "cm-retransmit, of a REQ and of a REP" retransmit.dat \
 	'.count, .attr_str, .daddr, .tries, .duplicates, (.lost_ns / 1e6 / .timeout_ms | round)' \
 	$'cm-retransmit 1 REQ 198.51.100.2 3 null 2\ncm-retransmit 1 REP 198.51.100.1 2 1 1'
@@ -113,7 +147,10 @@ finds "sendonly-no-group is harmful for a full member" sendonly.dat '.harmful ==
 finds "sa-leave-refused" leave_refused.dat '.harmful, .group' "sa-leave-refused false 239.7.7.7"
 finds "mad-timeout" mad_timeout.dat '.attr_str, .tries' "mad-timeout NodeDescription 1"
 finds "mad-retransmit" mad_retransmit.dat '.harmful, .attr_str, .tries' "mad-retransmit false PathRecord 2"
-finds "packet-dropped" dropped.dat '.count, .drop_reason_str, .daddr' "packet-dropped 1 POST_SEND_FAILED 198.51.100.2"
+finds "packet-dropped, sent and received" dropped.dat '.count, .dev_name, .drop_reason_str, .daddr' \
+	$'packet-dropped 1 ib0 POST_SEND_FAILED 198.51.100.2\npacket-dropped 1 ib1 RX_NO_BUFFER 198.51.100.2'
+finds "join-failed, with the kernel's own status" join_failed.dat '.harmful, .dev_name, .error' \
+	"join-failed true ib0.8001 $(sed -n 's/.*ib0.8001: multicast join failed .* status //p' dmesg.txt)"
 finds "no-sm, and nothing else" no_sm.dat '.dev_name, .sm_lid' "no-sm ib0 $sm_lid"
 # Linux 5.10 asks the subnet administrator once, and so also loses a join while OpenSM starts.
 sa_tries=11
@@ -135,6 +172,8 @@ finds "port-down, until carrier" port.dat '.count, .ibdev, .dev_name, .carrier_n
 	$'port-down 1 softib0 ib0 true\nport-down 1 softib1 ib1 true'
 finds "port-changed" partition.dat '.harmful, .ibdev, .event_str' \
 	$'port-changed false softib0 PKEY_CHANGE\nport-changed false softib1 PKEY_CHANGE'
+finds "adapter-error, which a change of speed is not" events.dat '.harmful, .event_str' \
+	$'adapter-error true DEVICE_FATAL\nport-changed false DEVICE_SPEED_CHANGE'
 # OpenSM ignores joins until the subnet is up, so they are sent again; Linux 5.10 lets them time out.
 same "sm-changed, until carrier, and with the LID that changed to $(<new_lid.txt)" \
 	"$(explain --format json sm_changed.dat | jq -r --argjson once $((sa_tries == 1)) '

@@ -62,7 +62,7 @@ scene_retransmit() {
 scene_gave_up() {
 	fabric fault drop-mad cm req
 	cmpeer connect 198.51.100.2 7010 &
-	await has_struck drop-mad 2
+	until has_struck drop-mad 2; do sleep 2; done
 	kill $! && ! wait $!
 }
 
@@ -119,6 +119,22 @@ scene_roce() {
 scene_timeout() {
 	fabric fault drop-mad cm req
 	cmpeer connect 198.51.100.2 7006 || fabric fault hits drop-mad >/tmp/req_hits.txt
+}
+
+scene_sidr() {
+	cmpeer connect --sidr 198.51.100.2 7020 || true
+	serve --sidr --count 2 198.51.100.2 7021
+	cmpeer connect --sidr --count 2 198.51.100.2 7021 && wait $!
+	serve --sidr --count 1 --reject --data full 198.51.100.2 7022
+	cmpeer connect --sidr 198.51.100.2 7022 || wait $!
+}
+
+scene_join_failed() {
+	fabric fault fail-attach 1 22
+	echo 0x8001 >/sys/class/net/ib0/create_child
+	ip link set ib0.8001 up
+	await logged 'ib0.8001: multicast join failed'
+	echo 0x8001 >/sys/class/net/ib0/delete_child
 }
 
 scene_sa_refused() {
@@ -188,6 +204,7 @@ scene_mtu() {
 
 scene_dropped() {
 	fabric fault fail-post ud 1
+	ping -c 1 -W 1 198.51.100.2 || fabric fault starve rx-map 1
 	ping -c 1 -W 1 198.51.100.2 || await ping -c 1 -W 1 198.51.100.2
 }
 
@@ -204,6 +221,12 @@ scene_stall() {
 
 scene_port() {
 	fabric fault link reset
+}
+
+# IB_EVENT_DEVICE_SPEED_CHANGE and IB_EVENT_DEVICE_FATAL.
+scene_events() {
+	fabric fault event softib1 20
+	fabric fault event softib1 8
 }
 
 scene_partition() {
