@@ -30,6 +30,9 @@ awk '{
 		}
 		printf "probe %s {\n\tprintf(\"%%s%s\", name%s)\n\tprintf(\" | %%s\\n\", argstr)\n}\n", users[body], format, values
 	}
+	# A second probe of one alias.
+	print "probe ib_ipoib.drop { if (drop_reason_str == \"RX_NO_BUFFER\")"
+	print "\tprintf(\"%s dev_name=%s mode=%s again=1 | dev_name=%s mode=%s\\n\", name, dev_name, mode, dev_name, mode) }"
 }' listing.txt | compile all -DSTP_NO_OVERLOAD -DMAXSKIPPED=100000
 
 connections() {
@@ -63,11 +66,13 @@ interfaces() {
 	await -t 600 grep -q join_failed /tmp/all.txt
 	echo 0x8001 >/sys/class/net/ib0/delete_child
 	fabric fault starve rx-skb 2
-	udpburst 198.51.100.2 3 8 && ping -qc 1 198.51.100.2 >&2
+	udpburst 198.51.100.2 3 8 >&2 && ping -qc 1 198.51.100.2 >&2
 	echo 0x8002 >/sys/class/net/ib0/create_child
 	ip link set ib0.8002 up
 	echo 0x8002 >/sys/class/net/ib0/delete_child
 	fabric mode connected
+	fabric fault starve rx-map
+	udpburst 198.51.100.2 1 1000 >&2 && ping -qc 1 198.51.100.2 >&2
 	fabric fault fail-send 12 && ! ping -c 1 198.51.100.2
 	fabric sm stop && fabric sm start
 	# An idle receive connection is closed after a quarter of an hour.
@@ -114,7 +119,9 @@ empty "every IPoIB alias knows its interface" \
 	awk '/^ib_ipoib/ && !/^[^ ]*\.return | dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)/' lines.txt
 empty "every ib_cm alias knows its adapter, unless the connection is gone" \
 	awk '/^ib_cm.* ibdev=\?/ && !/cm_event=TIMEWAIT_EXIT/' lines.txt
-same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 2
+same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 3
+same "and so does its second probe" "$(count ' again=1 ' all.txt)" 3
+has "one from a shared receive queue has its packet" lines.txt 'drop dev_name=ib1 mode=connected length=1032 .*RX_NO_BUFFER'
 has "a REQ times out" lines.txt 'state_change .* dport=7007 .*old_state=REQ_SENT new_state=IDLE cause=cm_process_send_error '
 has "a SIDR request times out" lines.txt 'state_change .* dport=7009 .*old_state=SIDR_REQ_SENT new_state=IDLE cause=cm_process_send_error '
 sed 's/^/0 0 0 /; s/state_change/&:/' lines.txt | awk -f "$src/testsuite/chains.awk" >chains.txt
