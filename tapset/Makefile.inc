@@ -46,10 +46,16 @@ stage/linux/ofed_runtime.stp: $(before_set) $(kernel_set) $(kernel_emit) $(bridg
 bin_SCRIPTS = stage/ofed-stap
 noinst_SCRIPTS = ofed-stap
 
+repairdir = $(pkgdatadir)/repairs
+dist_repair_DATA = scripts/repairs/late_cpus.h scripts/repairs/stack.h
+
 ofed-stap: tapset_path = $(abs_builddir)/stage
+ofed-stap: repair_path = $(abs_srcdir)/scripts/repairs
 stage/ofed-stap: tapset_path = $(tapsetrootdir)
+stage/ofed-stap: repair_path = $(repairdir)
 ofed-stap stage/ofed-stap: scripts/ofed-stap.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|[@]tapsetdir@|$(tapset_path)|' $< >$@ && chmod +x $@
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+		sed 's|[@]tapsetdir@|$(tapset_path)|; s|[@]repairdir@|$(repair_path)|' $< >$@ && chmod +x $@
 
 stage/man.stamp: $(definitions) $(generators) $(tapset_sources) stage/linux/ofed_enums.stp
 	$(AM_V_GEN)rm -rf stage/man3 && $(MKDIR_P) stage/man3 && \
@@ -74,7 +80,7 @@ moduledir = $(prefix)/lib/ibtap/$(KERNEL_RELEASE)
 module_DATA = $(sets:%=ofed_%.ko)
 CLEANFILES += $(module_DATA)
 
-ofed_%.ko: tapset/sets/%.stp $(tapset_DATA) ofed-stap
+ofed_%.ko: tapset/sets/%.stp $(tapset_DATA) ofed-stap $(dist_repair_DATA)
 	$(AM_V_GEN)./ofed-stap -r $(KERNEL_RELEASE) -p4 -m ofed_$* -DIBTAP_SET=$* $(set_flags) $< >/dev/null
 
 all-local: stage/man.stamp
