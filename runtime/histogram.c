@@ -3,11 +3,11 @@
 
 void ibt_histogram_merge(struct ibt_histogram *sum, const struct ibt_histogram *part)
 {
+	unsigned int i, last = ibt_bucket_of(part->max);
 	u64 count = 0;
-	unsigned int i;
 
 	sum->missed += part->missed;
-	for (i = 0; i < IBT_BUCKETS; i++) {
+	for (i = ibt_bucket_of(part->min); i <= last; i++) {
 		u64 in_bucket = __atomic_load_n(&part->buckets[i], __ATOMIC_RELAXED);
 
 		sum->buckets[i] += in_bucket;

@@ -50,12 +50,14 @@ function classes_stpm(    c, i, n, name, list, parameters) {
 }
 
 function layout_stp(    m, path) {
+	print "\nprivate function _ib_set_member(member:long, offset:long)\n%{"
+	print "\tibt_layout[STAP_ARG_member] = STAP_ARG_offset < 0 ? IBT_NO_MEMBER : STAP_ARG_offset;\n%}"
 	print "\nfunction _ib_learn_layout()\n{"
 	for (m = 1; m <= members; m++) {
 		path = member_path[m] == "[]" ? "[1]" : "." member_path[m]
 		gsub(/\./, "->", path)
-		print "\t@_ib_member(\"" member_id[m] "\", &@cast(0, \"struct " member_type[m] "\", \"" \
-			member_module[m] ":kernel\")" path ");"
+		print "\t_ib_set_member(@const(\"IBT_MEMBER_" member_id[m] "\"), @choose_defined(&@cast(0, \"struct " \
+			member_type[m] "\", \"" member_module[m] ":kernel\")" path ", -1));"
 	}
 	print "}"
 }

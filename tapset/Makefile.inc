@@ -9,8 +9,7 @@ tapset_sources = tapset/ofed.stpm tapset/ofed_session.stp tapset/ofed_helpers.st
 	tapset/ofed_ipoib_cm.stp tapset/ofed_mad.stp tapset/ofed_mad_fields.stp \
 	tapset/ofed_cm_reject.stp tapset/ofed_ipoib_faults.stp tapset/ofed_perf.stp \
 	tapset/ofed_refs.stp tapset/ofed_posted.stp tapset/ofed_requests.stp tapset/ofed_addresses.stp
-bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp tapset/ofed_faults_bridge.stp \
-	tapset/ofed_stat_bridge.stp
+bridges = tapset/ofed_bridge.stp tapset/ofed_mad_bridge.stp tapset/ofed_faults_bridge.stp
 
 # For "ibtap build". Under the tapset's directory, stap would read them with every script.
 setdir = $(pkgdatadir)/sets

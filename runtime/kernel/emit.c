@@ -9,7 +9,7 @@ static bool ibt_dprint;
 #define ibt_interface_is_wanted(event, dev) true
 #define ibt_is_printed(event) true
 #define ibt_publish(event, cpu, regs, args) ((void)0)
-#define ibt_set_start() ((void)0)
+#define ibt_set_start() NULL
 #endif
 
 /* All that an alias costs when nobody wants it. */
@@ -45,7 +45,19 @@ static __maybe_unused void ibt_emit(const struct ibt_site *site, unsigned int ev
 		ibt_print(event, cpu);
 }
 
-static __maybe_unused const struct ibt_field *ibt_field_of(unsigned int event, unsigned int index)
+static __maybe_unused const struct ibt_field *ibt_field_of(s64 event, u64 index)
 {
-	return &ibt_events[event].class->fields[index];
+	const struct ibt_class *class = IBT_ELEMENT(ibt_events, event)->class;
+
+	return &class->fields[index < class->count ? index : 0];
+}
+
+static __maybe_unused void ibt_put_argstr(struct ibt_text *text, const struct ibt_class *class)
+{
+	u8 *record = (u8 *)&ibt_this_cpu()->record;
+
+	/* The record may be of another class, and this is the one field that points somewhere. */
+	if (class->payload)
+		memset(record + class->payload, 0, sizeof(u32));
+	ibt_put_fields(text, class, record);
 }

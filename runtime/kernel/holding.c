@@ -14,6 +14,7 @@ struct ibt_holder {
 static bool ibt_holding = true;
 static struct ibt_holder ibt_holders[IBT_MAX_INTERFACES];
 static atomic64_t ibt_untracked;
+static unsigned int ibt_slots_in_use; /* no receive ring has been seen to be longer */
 static u64 ibt_held_keys[IBT_LEDGER_SLOTS(IBT_HELD_BITS)];
 static struct ibt_entry ibt_held_entries[IBT_LEDGER_SLOTS(IBT_HELD_BITS)];
 static const struct ibt_ledger ibt_held = { ibt_held_keys, ibt_held_entries, IBT_HELD_BITS };
@@ -89,6 +90,15 @@ static u64 ibt_receive_key(unsigned long ring, u64 slot)
 	return ring && slot < IBT_MAX_RING ? ring * IBT_MAX_RING + slot : 0;
 }
 
+static void ibt_receive_is_posted(unsigned int taker, unsigned long dev, unsigned long rx, u64 slot)
+{
+	unsigned int before;
+
+	while (slot < IBT_MAX_RING && slot >= (before = READ_ONCE(ibt_slots_in_use)))
+		cmpxchg(&ibt_slots_in_use, before, slot + 1);
+	ibt_hold(taker, dev, ibt_receive_key(ibt_receive_ring(taker, dev, rx), slot));
+}
+
 static void ibt_receive_completes(bool connected, unsigned long dev, unsigned long wc)
 {
 	u64 slot = ibt_u64(wc + IBT_AT(ib_wc, wr_id)) & IBT_RING_SLOT;
@@ -110,7 +120,7 @@ static void ibt_ring_is_freed(unsigned long ring)
 	struct ibt_entry entry;
 	unsigned int slot;
 
-	for (slot = 0; slot < IBT_MAX_RING; slot++)
+	for (slot = 0; slot < READ_ONCE(ibt_slots_in_use); slot++)
 		ibt_ledger_close(&ibt_held, ibt_receive_key(ring, slot), &entry);
 }
 
@@ -170,36 +180,51 @@ static unsigned int ibt_holder_count(void)
 	return count;
 }
 
-static void ibt_sum_holdings(unsigned int holder, struct ibt_holdings *sum)
+/* Sums up @count holders from @first on, in one pass over the table. */
+static void ibt_sum_holdings(unsigned int first, unsigned int count, struct ibt_holdings *sums)
 {
 	u64 now = ktime_get_mono_fast_ns();
-	unsigned int i;
+	const struct ibt_entry *entry;
+	unsigned int i, kind;
 
-	memset(sum, 0, sizeof(*sum));
-	memcpy(sum->name, ibt_holders[holder].name, IFNAMSIZ);
-	for (i = 0; i < IBT_KIND_COUNT; i++)
-		sum->older[i] = atomic64_read(&ibt_holders[holder].older[i]);
-	for (i = 0; i < ARRAY_SIZE(ibt_held_entries); i++) {
-		u64 since = smp_load_acquire(&ibt_held_entries[i].since_ns);
-		u32 taker = READ_ONCE(ibt_held_entries[i].what);
+	memset(sums, 0, count * sizeof(*sums));
+	for (i = 0; i < count; i++) {
+		memcpy(sums[i].name, ibt_holders[first + i].name, IFNAMSIZ);
+		for (kind = 0; kind < IBT_KIND_COUNT; kind++)
+			sums[i].older[kind] = atomic64_read(&ibt_holders[first + i].older[kind]);
+	}
+	for (entry = ibt_held_entries; entry < ibt_held_entries + ARRAY_SIZE(ibt_held_entries);
+	     entry++) {
+		u64 since = smp_load_acquire(&entry->since_ns);
+		u32 taker;
 
-		if (!since || ibt_held_entries[i].owner != holder)
+		if (!since)
 			continue;
-		sum->count[taker]++;
-		sum->oldest_ns[taker] = max(sum->oldest_ns[taker], ibt_net_time(since, now, 0));
+		i = READ_ONCE(entry->owner) - first;
+		taker = READ_ONCE(entry->what);
+		if (i >= count)
+			continue;
+		sums[i].count[taker]++;
+		sums[i].oldest_ns[taker] =
+			max(sums[i].oldest_ns[taker], ibt_net_time(since, now, 0));
 	}
 }
 
 static void ibt_report_holdings(void)
 {
-	struct ibt_holdings sum;
-	unsigned int holder;
+	static struct ibt_holdings sums[IBT_MAX_INTERFACES];
+	static atomic_t summing;
+	unsigned int count = ibt_holder_count(), holder;
 
-	ibt_print_holdings_head(_stp_print);
-	for (holder = 0; holder < ibt_holder_count(); holder++) {
-		ibt_sum_holdings(holder, &sum);
-		ibt_print_holdings(&sum, _stp_print);
+	if (atomic_xchg(&summing, 1)) {
+		_stp_print("Another CPU is printing what is held.\n");
+		return;
 	}
+	ibt_sum_holdings(0, count, sums);
+	ibt_print_holdings_head(_stp_print);
+	for (holder = 0; holder < count; holder++)
+		ibt_print_holdings(&sums[holder], _stp_print);
+	atomic_set_release(&summing, 0);
 	if (atomic64_read(&ibt_untracked))
 		_stp_printf("%lld objects could not be tracked, so these counts are not exact.\n",
 			    (long long)atomic64_read(&ibt_untracked));

@@ -11,8 +11,13 @@
 /* Adding this to a kernel address, or taking it off, gives one that is refused. */
 #define IBT_NO_MEMBER (1UL << 62)
 
+/* For an index that a script has passed. One outside the array stands for the first element. */
+#define IBT_INDEX(array, index) ((u64)(index) < ARRAY_SIZE(array) ? (index) : 0)
+#define IBT_ELEMENT(array, index) (&(array)[IBT_INDEX(array, index)])
+
 static unsigned long ibt_layout[IBT_MEMBER_COUNT];
 
+#define ibt_offset_of(member) (*IBT_ELEMENT(ibt_layout, member))
 #define IBT_AT(type, member) ibt_layout[IBT_MEMBER_##type##_##member]
 #define IBT_SIZE(type) IBT_AT(type, size)
 

@@ -14,6 +14,7 @@ struct ibt_point {
 	const char *binary; /* a module's name, or "kernel" */
 	const char *symbol; /* MODULE:FUNCTION that it lies in, or NULL */
 	bool attached;
+	bool as_asked; /* the kernel has armed it, or not, as we have asked */
 	unsigned long missed;
 };
 
@@ -40,6 +41,7 @@ static void ibt_arm_point(size_t index, bool armed);
 	static bool ibt_get_point(size_t index, struct ibt_point *point)                           \
 	{                                                                                          \
 		const struct stap_kprobe_probe *probe = stap_kprobe_probes + index;                \
+		struct kprobe *kp;                                                                 \
                                                                                                    \
 		if (index >= ARRAY_SIZE(stap_kprobe_probes))                                       \
 			return false;                                                              \
@@ -48,9 +50,11 @@ static void ibt_arm_point(size_t index, bool armed);
 		point->binary = probe->module ?: "";                                               \
 		point->symbol = probe->symbol_name;                                                \
 		point->attached = probe->registered_p;                                             \
-		point->missed = probe->return_p ? probe->kprobe->u.krp.nmissed +                   \
-							  probe->kprobe->u.krp.kp.nmissed :        \
-						  probe->kprobe->u.kp.nmissed;                     \
+		kp = probe->return_p ? &probe->kprobe->u.krp.kp : &probe->kprobe->u.kp;            \
+		point->as_asked = !probe->registered_p || kprobe_gone(kp) ||                       \
+				  !probe->probe->cond_enabled == !!kprobe_disabled(kp);            \
+		point->missed =                                                                    \
+			kp->nmissed + (probe->return_p ? probe->kprobe->u.krp.nmissed : 0);        \
 		return true;                                                                       \
 	}                                                                                          \
 	static void ibt_arm_point(size_t index, bool armed)                                        \
@@ -124,12 +128,26 @@ static void ibt_choose_points(unsigned int event)
 			ibt_arm_point(i, ibt_is_needed(event, &point));
 }
 
+/* Arms and disarms the points as chosen, and checks that SystemTap has done so. */
+static void ibt_apply_choice(void)
+{
+	struct ibt_point point;
+	size_t i;
+
+	systemtap_module_refresh(NULL);
+	mutex_lock(&module_refresh_mutex);
+	for (i = 0; ibt_get_session().running && ibt_get_point(i, &point); i++)
+		if (!point.as_asked)
+			ibt_fail("this SystemTap has not switched %s as it was asked", point.place);
+	mutex_unlock(&module_refresh_mutex);
+}
+
 static void ibt_arm(unsigned int event)
 {
 	ibt_choose_points(event);
 	if (event == IBT_EVENT_ib_ipoib_drop)
 		ibt_choose_points(IBT_EVENT_ib_ipoib_completion_error);
-	systemtap_module_refresh(NULL);
+	ibt_apply_choice();
 	if (event == IBT_EVENT_ib_cm_state_change && ibt_quiet && !ibt_has_listeners(event))
 		ibt_forget_states();
 	if (ibt_quiet && !ibt_has_listeners(IBT_EVENT_ib_mad_send) &&
@@ -138,14 +156,28 @@ static void ibt_arm(unsigned int event)
 		ibt_forget_notes();
 }
 
-/* From a begin probe, which runs before the points are attached. */
-static void ibt_set_start(void)
+/* What a change in SystemTap's generated C could break without an error from the compiler. */
+static const char *ibt_broken_hook(void)
 {
+	struct ibt_point point;
+	size_t i;
+
+	for (i = 0; ibt_get_point(i, &point); i++)
+		if (!point.alias || !*point.alias || !strcmp(point.alias, point.place))
+			return "name a probe's alias";
+	return i && !(unsigned long)ibt_probe_is_told ? "tell which probe runs" : NULL;
+}
+
+/* From a begin probe, which runs before the points are attached. Returns ibt_broken_hook(). */
+static const char *ibt_set_start(void)
+{
+	const char *broken = ibt_broken_hook();
 	unsigned int event;
 
-	for (event = 0; event < IBT_EVENT_COUNT; event++)
+	for (event = 0; !broken && event < IBT_EVENT_COUNT; event++)
 		if (ibt_calls[event])
 			ibt_choose_points(event);
+	return broken;
 }
 
 /* "driver NAME POINTS ATTACHED BUILD-ID", for each binary that the module was built to probe. */
@@ -196,7 +228,7 @@ static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 		buffer, totals_room,
 		"running %d\nquiet %d\npoints %zu\nattached %lu\nmissed %lu\nerrors %d\noverflows %llu\n",
 		session.running, ibt_quiet, i, attached, missed,
-		session.errors + atomic_read(&ibt_half_blind), ibt_tracker.overflows);
+		session.errors + atomic_read(&ibt_failures), ibt_tracker.overflows);
 	memmove(buffer + length, details, used);
 	return length + used;
 }

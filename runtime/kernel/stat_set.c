@@ -41,7 +41,7 @@ static void ibt_choose_counting(u32 stages, bool refs, bool calibration)
 static void ibt_arm_counting(u32 stages, bool refs, bool calibration)
 {
 	ibt_choose_counting(stages, refs, calibration);
-	systemtap_module_refresh(NULL);
+	ibt_apply_choice();
 }
 
 static void ibt_pause_counting(void)
@@ -135,7 +135,7 @@ static int ibt_get_counting(char *buffer, const struct kernel_param *parameter)
 			       -ESHUTDOWN;
 	if (ibt_page - IBT_PAGE_HOLDINGS >= IBT_MAX_INTERFACES)
 		return -EINVAL;
-	ibt_sum_holdings(ibt_page - IBT_PAGE_HOLDINGS, (void *)buffer);
+	ibt_sum_holdings(ibt_page - IBT_PAGE_HOLDINGS, 1, (void *)buffer);
 	return sizeof(struct ibt_holdings);
 }
 

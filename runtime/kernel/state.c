@@ -31,7 +31,6 @@ struct ibt_task {
 	s8 cause;
 };
 
-static atomic_t ibt_half_blind;
 static DEFINE_RAW_SPINLOCK(ibt_state_lock);
 static struct ibt_task ibt_tasks[1 << IBT_TASK_BITS][IBT_TASK_WAYS];
 static struct ibt_connection_state ibt_connection_states[IBTAP_CONNECTIONS];
@@ -138,7 +137,7 @@ static struct ibt_connection_state *ibt_sight(struct ibt_cpu *cpu, unsigned long
 /* Lets the CPU with a connection's previous change finish reporting it. */
 static void ibt_await_report(unsigned int reporter, u32 report)
 {
-	const struct ibt_cpu *other = ibt_cpus[reporter];
+	const struct ibt_cpu *other = per_cpu(ibt_cpus, reporter);
 	u64 deadline;
 
 	if (!report || other == ibt_this_cpu())
@@ -166,11 +165,9 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 	cpu->cm_id = 0;
 	cpu->in_handler = in_handler;
 	if (cm_id == IBT_NO_ARGUMENT) {
-		/* Each hit counts, so that every run that shares the module learns of it. */
-		if (atomic_inc_return(&ibt_half_blind) == 1)
-			_stp_warn(
-				"ib_cm.state_change: this kernel hides the connection at %s, so changes may be missed\n",
-				site->point);
+		ibt_fail(
+			"ib_cm.state_change: this kernel hides the connection at %s, so changes may be missed",
+			site->point);
 		return false;
 	}
 
@@ -197,14 +194,11 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 	return cpu->cm_id;
 }
 
-/* What the table holds goes stale while the points are disarmed. */
+/* What the table holds goes stale while the points are disarmed. They must be so now. */
 static __maybe_unused void ibt_forget_states(void)
 {
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&ibt_state_lock, flags);
+	synchronize_rcu();
 	ibt_tracker_clear(&ibt_tracker);
-	raw_spin_unlock_irqrestore(&ibt_state_lock, flags);
 }
 
 static void ibt_read_changed_connection(struct ibt_connection_fields *out)

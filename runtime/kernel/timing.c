@@ -352,9 +352,13 @@ static void ibt_sum_times(unsigned int stage, struct ibt_histogram *sum)
 
 static void ibt_report_timings(void)
 {
-	struct ibt_histogram *sum = ibt_timing_cpu()->histograms[IBT_STAGE_SUM];
+	struct ibt_histogram *sum;
 	unsigned int stage;
 
+	/* A script's begin and end probes can come before and after ours. */
+	if (!ibt_timing_cpus[raw_smp_processor_id()])
+		return;
+	sum = ibt_timing_cpu()->histograms[IBT_STAGE_SUM];
 	if (!READ_ONCE(ibt_cost.whole_ns))
 		_stp_print("The probes' cost is not calibrated yet, so no call has been timed.\n");
 	ibt_print_timing_head(&ibt_cost, _stp_print);

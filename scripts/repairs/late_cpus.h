@@ -29,7 +29,8 @@ static bool ofed_take_buffer(unsigned int cpu)
 	atomic_t *user = per_cpu_ptr(&ofed_buffer_user, cpu);
 	int waited_us;
 
-	for (waited_us = 0; waited_us < OFED_BUFFER_WAIT_US && !ofed_holds_buffer(cpu); waited_us++) {
+	for (waited_us = 0; waited_us < OFED_BUFFER_WAIT_US && !ofed_holds_buffer(cpu);
+	     waited_us++) {
 		if (!atomic_cmpxchg(user, 0, raw_smp_processor_id() + 1))
 			return true;
 		udelay(1);

@@ -84,7 +84,6 @@ guest() {
 	memory $all $stat $small >after.txt
 	kernel_count >kernel.txt
 	cat /sys/module/ofed_*/parameters/status >status.txt
-	cat /sys/module/ofed_{cm,ipoib_ud}/parameters/status >status_of_small.txt
 	kill -TERM $all $small $stat
 	check "the recording of all sets lasts until it is stopped" wait $all
 	check "so does the one with a small buffer" wait $small
@@ -108,10 +107,7 @@ summary() {
 }
 kernel=$(<kernel.txt)
 read -r kept lost missed < <(summary small.err)
-# The kernel counts missed hits by alias; SystemTap counts its skips for a whole set.
-skipped=$(awk '$1 == "missed" { n += $2 } /^ib_/ { n -= $2 } END { print n }' status_of_small.txt)
-check "$kept kept, $lost lost and $missed missed make the kernel's $kernel, with $skipped skips that may be of other aliases" \
-	test $((kept + lost + missed - skipped)) -le "$kernel" -a $((kept + lost + missed)) -ge "$kernel"
+same "$kept kept, $lost lost and $missed missed make the kernel's count" $((kept + lost + missed)) "$kernel"
 counted_missed=$missed
 check "some were lost" test "$lost" -gt 0
 same "those kept are in the file" "$(lab exec ibtap report small.dat 2>/dev/null | wc -l)" "$kept"
@@ -120,6 +116,6 @@ read -r kept lost missed < <(summary all.err)
 lab exec ibtap report all.dat | awk '{ n++ } $4 ~ /\.(ipoib_start_xmit|ib_send_cm_req):/ { both++ } END { print n, both }' >all.txt
 read -r events counted <all.txt
 same "all sets: $kept kept, $lost lost, $missed missed; those kept are in the file" "$events" "$kept"
-check "with $counted of the kernel's $kernel, the rest being missed or lost" \
-	test $((counted + counted_missed - skipped)) -le "$kernel" -a $((counted + counted_missed + lost)) -ge "$kernel"
+same "their buffer has lost nothing" "$lost" 0
+same "and with the $counted_missed missed, the file has the kernel's count of those two aliases" $((counted + counted_missed)) "$kernel"
 rm all.dat

@@ -1,0 +1,58 @@
+# shellcheck shell=bash source=testsuite/lib.sh
+# shellcheck disable=SC2154 # in_guest sets modules
+# A host with 512 possible CPUs, of which the second comes online while scripts and stat run.
+. "$(dirname "$0")/../lib.sh"
+
+compile script <<'END'
+global sends[2]
+probe ib_ipoib.UD.ipoib_send {
+	if (dev_name != "ib0" || length != 133)
+		next
+	printf("send on %d\n", cpu())
+	sends[cpu()] <<< 1
+}
+probe end { foreach (n+ in sends) printf("%d sends on %d\n", @count(sends[n]), n) }
+END
+
+available_kib() {
+	awk '/^MemAvailable/ { print $2 }' /proc/meminfo
+}
+
+sent() {
+	cat /sys/class/net/ib0/statistics/tx_packets
+}
+
+late_pings() {
+	sent >sent.txt
+	taskset -c 0 ping -q -c 2 -i 0.01 -s 101 198.51.100.2
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	taskset -c 1 ping -q -c 5 -i 0.01 -s 101 198.51.100.2
+	sent >>sent.txt
+}
+
+guest() {
+	local module before taken
+	export -f late_pings sent
+	fabric up >&2
+	ping -q -c 1 198.51.100.2 >&2
+	same "one of 512 CPUs is online" "$(cat /sys/devices/system/cpu/{possible,online} | xargs)" "0-511 0"
+	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
+	for module in "$modules"/ofed_*.ko; do
+		before=$(available_kib)
+		staprun -L -b 1 "$module" quiet=1 >&2
+		module=$(basename "$module" .ko)
+		await grep -q 'running 1' "/sys/module/$module/parameters/status"
+		taken=$(((before - $(available_kib)) / 1024))
+		check "$module takes under 128 MiB: $taken" test $taken -lt 128
+		staprun -d "$module" >&2
+	done
+}
+in_guest --append 'possible_cpus=512 maxcpus=1' guest
+
+same "a script prints and counts on a CPU that came online" "$(uniq -c script.txt | xargs -L 1)" \
+	"2 send on 0
+5 send on 1
+1 2 sends on 0
+1 5 sends on 1"
+{ read -r before && read -r after; } <sent.txt
+same "stat counts the interface's sends there" "$(grep '^{' stat.txt | jq .count)" $((after - before))
