@@ -45,6 +45,16 @@ has() {
 	check "$1" grep -aEq -- "$3" "$2"
 }
 
+# found [GREP OPTION]... REGEX [FILE]...: grep, for which no match is no failure.
+found() {
+	grep -a "$@" || (($? == 1))
+}
+
+# broken_chains FILE: the connections whose state changes do not follow on from each other.
+broken_chains() {
+	awk -f "$src/testsuite/chains.awk" "$1" | found BROKEN
+}
+
 # count REGEX FILE
 count() {
 	grep -aEc -- "$@" || true

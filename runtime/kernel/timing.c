@@ -29,6 +29,7 @@ static bool ibt_timing;
 /* A reset starts a new epoch, and each CPU clears its own numbers when it next counts. */
 static unsigned int ibt_epoch;
 static struct ibt_cost ibt_cost;
+static u32 ibt_clock_ns; /* what reading the clock takes */
 static struct hrtimer ibt_calibration_timer;
 static bool ibt_timer_is_set_up;
 
@@ -130,6 +131,12 @@ static __always_inline bool ibt_is_timed(unsigned int stage)
 	return READ_ONCE(ibt_timing) || stage == IBT_STAGE_CALIBRATION;
 }
 
+/* For what calibration does not cover. Of the two readings of the clock, one falls outside. */
+static void ibt_charge_since(struct ibt_timing_cpu *cpu, u64 start_ns)
+{
+	cpu->calls.spent_ns += ktime_get_mono_fast_ns() - start_ns + ibt_clock_ns;
+}
+
 static void ibt_time_entry(struct pt_regs *regs, unsigned int function, unsigned long dev)
 {
 	unsigned int stage = function;
@@ -171,12 +178,6 @@ static unsigned int ibt_mapping_stage(const struct ibt_calls *calls, unsigned in
 		return maps ? IBT_STAGE_UNWANTED : IBT_STAGE_CM_ipoib_dma_unmap_tx;
 	}
 	return IBT_STAGE_UNWANTED;
-}
-
-/* Calibration does not cover the ledger, so its time is measured and charged each time. */
-static void ibt_charge_since(struct ibt_timing_cpu *cpu, u64 start_ns)
-{
-	cpu->calls.spent_ns += ktime_get_mono_fast_ns() - start_ns;
 }
 
 static void ibt_time_mapping(struct pt_regs *regs, unsigned int function, unsigned long request)
@@ -262,6 +263,7 @@ static u32 ibt_median(u32 *rounds)
 static bool ibt_calibrate(void)
 {
 	static u32 inside[IBT_CALIBRATION_ROUNDS], whole[IBT_CALIBRATION_ROUNDS];
+	static u32 clock[IBT_CALIBRATION_ROUNDS];
 	unsigned long (*volatile probed)(unsigned long) = clock_t_to_jiffies;
 	struct ibt_timing_cpu *cpu = ibt_timing_cpus[raw_smp_processor_id()];
 	int i;
@@ -277,9 +279,11 @@ static bool ibt_calibrate(void)
 		if (READ_ONCE(cpu->last_ns) == U64_MAX)
 			return false;
 		inside[i] = cpu->last_ns;
+		clock[i] = second - first;
 		whole[i] = ibt_net_time(second, third, second - first);
 	}
 	ibt_cost.inside_ns = ibt_median(inside);
+	ibt_clock_ns = ibt_median(clock);
 	smp_store_release(&ibt_cost.whole_ns, max(ibt_median(whole), 1U));
 	return true;
 }

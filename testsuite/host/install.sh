@@ -15,10 +15,11 @@ has "the installed ofed-stap names the installed tapset" prefix/bin/ofed-stap "'
 man -M prefix/share/man probe::ib_cm.state_change >page.txt
 has "a probe's page lists its class's variables" page.txt 'dwell_ns:long'
 make uninstall >&2
-none "make uninstall leaves no file" "$(find prefix -type f)"
+empty "make uninstall leaves no file" find prefix -type f
 check "make distcheck" make distcheck CFLAGS=-O0 DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
-none "the tarball has all sources" "$(comm -13 <(tar -tf ibtap-*.tar.gz | cut -d/ -f2- | sort) \
-	<(cd "$host_build/source" && find completion debian runtime tapset ibtap scripts examples man docs testsuite -type f | sort))"
+tar -tf ibtap-*.tar.gz | cut -d/ -f2- | sort >packed.txt
+env -C "$host_build/source" find completion debian runtime tapset ibtap scripts examples man docs testsuite -type f | sort >sources.txt
+empty "the tarball has all sources" comm -13 packed.txt sources.txt
 
 mkdir bare && cd bare
 PKG_CONFIG_LIBDIR=/nonexistent "$host_build/source/configure" --prefix="$PWD/prefix" --with-kernel=no --disable-command >&2

@@ -2,12 +2,11 @@
 # The linters. The host build is the one with -Wall -Wextra -Werror.
 . "$(dirname "$0")/../lib.sh"
 
-out=$PWD
 cd "$host_build/source"
 sources() {
 	find "$@" -type f | sort
 }
-mapfile -t c_files < <(sources runtime ibtap testsuite | grep '\.[ch]$')
+mapfile -t c_files < <(sources runtime ibtap scripts testsuite | grep '\.[ch]$')
 mapfile -t scripts < <(sources quickstart .ci completion scripts testsuite |
 	xargs grep -lE '^(#!/bin/(bash|busybox)|# shellcheck shell=)')
 mapfile -t in_kernel < <(printf '%s\n' "${c_files[@]}" | grep -E '/(kernel|adapter)/.*\.c$')
@@ -25,5 +24,5 @@ check "clang-tidy" clang-tidy --quiet runtime/*.c ibtap/*.c -- -std=gnu11 "${inc
 	-DPACKAGE_STRING='""' -DMODULE_DIR='""' -DSET_DIR='""' -DSET_FLAGS= -DOFED_STAP='"ofed-stap"'
 check "shellcheck, on ${#scripts[@]} scripts" shellcheck -x "${scripts[@]}"
 check "mandoc" mandoc -Tlint -Wwarning man/*.[1-8] "$host_build"/stage/man3/*
-none "no C, tapset or shell file has passed 500 lines" \
-	"$(wc -l "${c_files[@]}" "${scripts[@]}" tapset/*.stp | awk '$1 > 500 && $2 != "total"' | tee "$out/long.txt")"
+empty "no C, tapset or shell file has passed 500 lines" \
+	awk 'FNR == 501 { print FILENAME }' "${c_files[@]}" "${scripts[@]}" tapset/*.stp

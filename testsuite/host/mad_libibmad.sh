@@ -6,4 +6,4 @@ cc -O1 -Wall -Wextra -Werror -I"$src/runtime" -I"$host_build/runtime" -o compare
 	"$src/testsuite/host/mad_libibmad.c" "$host_build/runtime/libruntime.a" -libmad
 ./compare >fields.txt
 has "libibmad's PortRcvErrorDetails is compared" fields.txt '^same PortRcvErrorDetails PortLoopingErrors PortLoopingErrors$'
-none "all $(wc -l <fields.txt) fields that both know agree" "$(grep -v ^same fields.txt || true)"
+empty "all $(wc -l <fields.txt) fields that both know agree" found -v ^same fields.txt

@@ -104,7 +104,7 @@ same "rping's server" "$(passive 7174 | cut -d' ' -f1-4)" "IDLE REQ_RCVD REP_SEN
 same "ucmatose's client" "$(active 7008 | cut -d' ' -f1-4)" "IDLE REQ_SENT REP_RCVD ESTABLISHED"
 same "each change names its cause" \
 	"$(grep -E 'state_change:.* dport=7002 ' scenarios.txt | value cause | xargs)" "ib_send_cm_req cm_rej_handler"
-none "no change lacks a cause" "$(grep -h 'cause=?' scenarios.txt churn.txt)"
+empty "no change lacks a cause" found -h 'cause=?' scenarios.txt churn.txt
 has "a handler finds its connection, in a driver that came late" scenarios.txt \
 	'cm_rep_handler: ibdev=softib0 local_id=0x[0-9a-f]+ cm_state=REQ_SENT .* dport=7001 '
 
@@ -112,10 +112,11 @@ has "a handler finds its connection, in a driver that came late" scenarios.txt \
 sed -nE 's/.* icm_[a-z_]*: local_id=([0-9]+) remote_id=[0-9]+ state=([A-Z_]+).*/\1 \2/p' icm.txt |
 	xargs printf '0x%x %s\n' >icm_states.txt
 check "the tracepoints saw the traffic" test "$(wc -l <icm_states.txt)" -ge 20
-none "every state in the icm_* tracepoints is in our chains, in order" "$(chains scenarios.txt | awk '
+chains scenarios.txt >chains.txt
+empty "every state in the icm_* tracepoints is in our chains, in order" awk '
 	NR == FNR { rest[$1] = $0 " "; next }
 	{ at = index(rest[$1], " " $2 " "); if (at) rest[$1] = substr(rest[$1], at); else print }
-' - icm_states.txt)"
+' chains.txt icm_states.txt
 same "the requests are the kernel's, by both IDs" \
 	"$(grep 'state_change:.*new_state=REP_SENT' scenarios.txt | sed 's/.* local_id=\([^ ]*\).* remote_id=\([^ ]*\).*/\1 \2/' | xargs printf '%u %u\n')" \
 	"$(sed -n 's/.* icm_send_rep: local_id=\([0-9]*\) remote_id=\([0-9]*\).*/\1 \2/p' icm.txt)"
@@ -127,12 +128,12 @@ has "two handlers each see every change, and dprint prints it once" scenarios.tx
 has "two handlers each see every request" scenarios.txt "^seen ib_cm.ib_send_cm_req $requests $requests\$"
 same "dprint prints each request once" "$(count ' ib_cm.ib_send_cm_req: ' scenarios.txt)" "$requests"
 
-none "on two CPUs, no chain of 404 concurrent ends is broken" "$(chains churn.txt | grep BROKEN)"
+empty "on two CPUs, no chain of 404 concurrent ends is broken" broken_chains churn.txt
 # A passive end may get the DREQ ahead of the RTU, and is then never established.
 same "all of them go the whole way" \
 	"$(chains churn.txt | sed 's/ MRA_[A-Z_]*//g; s/REP_SENT ESTABLISHED/REP_SENT/' | cut -d' ' -f2- | sort | uniq -c | xargs)" \
 	"1 IDLE LISTEN IDLE 202 IDLE REQ_RCVD REP_SENT DREQ_RCVD TIMEWAIT IDLE 202 IDLE REQ_SENT REP_RCVD ESTABLISHED DREQ_SENT TIMEWAIT IDLE"
-none "every line is whole" "$(grep -avE '^[0-9]+\.[0-9]{6} \[[0-9]{3}\] [^ ]+/[0-9]+ ib_cm\.[a-z_]+: ibdev=.*=[^ ]+$' old.txt | grep -v ^seen)"
+empty "every line is whole" found -vE '^seen|^[0-9]+\.[0-9]{6} \[[0-9]{3}\] [^ ]+/[0-9]+ ib_cm\.[a-z_]+: ibdev=.*=[^ ]+$' old.txt
 
 same "connections older than the trace start from their true state" "$(chains old.txt | cut -d' ' -f2- | sort)" \
 	"ESTABLISHED DREQ_RCVD TIMEWAIT IDLE
@@ -141,4 +142,4 @@ LISTEN IDLE"
 has "their time in that state is unknown" old.txt 'old_state=ESTABLISHED .* dwell_ns=\?$'
 
 has "a full table is reported" full.err ' ib_cm.state_change: the table of 48 connections is full'
-none "and breaks no chain" "$(chains full.txt | grep BROKEN)"
+empty "and breaks no chain" broken_chains full.txt

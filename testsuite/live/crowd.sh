@@ -32,11 +32,11 @@ same "10,000 connections were established" "$(count ^established client.txt) $(c
 lab exec ibtap report whole.dat >whole.txt
 awk -f "$src/testsuite/chains.awk" whole.txt >chains.txt
 same "both ends of each are seen" "$(grep -E 'port=7000 ' whole.txt | count new_state=ESTABLISHED -)" 20000
-none "no chain of states is broken" "$(grep BROKEN chains.txt | head)"
-none "and nothing is lost or left out" "$(grep -vE 'recording|kept, 0 lost, 0 probe' whole.err)"
+empty "no chain of states is broken" found BROKEN chains.txt
+empty "and nothing is lost or left out" found -vE 'recording|kept, 0 lost, 0 probe' whole.err
 
 has "a full table is reported" small.err 'table of connections was full [1-9][0-9]* times'
 lab exec ibtap report small.dat >small.txt 2>report.err
 has "the file remembers it" report.err 'table of connections overflowed'
-none "what is reported is not garbled" "$(awk -f "$src/testsuite/chains.awk" small.txt | grep BROKEN | head)"
+empty "what is reported is not garbled" broken_chains small.txt
 same "the run goes on, and sees a later connection" "$(grep 'port=7001 ' small.txt | count new_state=ESTABLISHED -)" 2

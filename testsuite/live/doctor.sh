@@ -31,7 +31,8 @@ refused() {
 	done >runs.txt
 	same "trace, record and stat give that reason, and all exit with 1" \
 		"$(count "^ibtap: $reason" runs.txt) $statuses$(find . -name ran -o -name 'refused*')$(grep ofed_ /proc/modules)" "3 1111"
-	none "in doctor's words" "$(sed 's/^ibtap: //' runs.txt | grep -vxFf <(cut -c12- doctor.txt))"
+	sed -i 's/^ibtap: //' runs.txt
+	empty "in doctor's words" found -vxFf <(cut -c12- doctor.txt) runs.txt
 }
 
 no_driver() {

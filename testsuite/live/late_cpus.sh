@@ -1,6 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # shellcheck disable=SC2154 # in_guest sets modules
-# A host with 512 possible CPUs, of which the second comes online while scripts and stat run.
+# A host with hundreds of possible CPUs, of which the second comes online while scripts and stat run.
 . "$(dirname "$0")/../lib.sh"
 
 compile script <<'END'
@@ -31,11 +31,13 @@ late_pings() {
 }
 
 guest() {
-	local module before taken
+	local possible module before taken
 	export -f late_pings sent
 	fabric up >&2
 	ping -q -c 1 198.51.100.2 >&2
-	same "one of 512 CPUs is online" "$(cat /sys/devices/system/cpu/{possible,online} | xargs)" "0-511 0"
+	# Since Linux 6.9 they cannot be more than QEMU has sockets for.
+	possible=$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))
+	check "one of $possible CPUs is online" test $possible -ge 255 -a "$(nproc)" = 1
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
 	for module in "$modules"/ofed_*.ko; do
 		before=$(available_kib)
@@ -43,11 +45,11 @@ guest() {
 		module=$(basename "$module" .ko)
 		await grep -q 'running 1' "/sys/module/$module/parameters/status"
 		taken=$(((before - $(available_kib)) / 1024))
-		check "$module takes under 128 MiB: $taken" test $taken -lt 128
+		check "$module takes $taken MiB, under a quarter for each CPU" test $taken -gt 0 -a $((4 * taken)) -lt $possible
 		staprun -d "$module" >&2
 	done
 }
-in_guest --append 'possible_cpus=512 maxcpus=1' guest
+in_guest --sockets 255 --append 'possible_cpus=512 maxcpus=1' guest
 
 same "a script prints and counts on a CPU that came online" "$(uniq -c script.txt | xargs -L 1)" \
 	"2 send on 0

@@ -173,13 +173,13 @@ same "port events fire once" "$(events '.probe == "ib_core.event" and .ibdev == 
 
 same "a run that asks for keys has them" \
 	"$(jq -r 'select(.attr_str == "NodeDescription").fields.M_Key' keys.json | grep -c 0x1122334455667788)" 4
-none "a run beside it has none" "$(grep -l 1122334455667788 mad.json mad.txt || true)"
+empty "a run beside it has none" found -l 1122334455667788 mad.json mad.txt
 has "a script has them only while it asks" script.txt '^key f{16} 1122334455667788$'
 has "the functions read a MAD at any address" script.txt '^raw lab\\x20softib1$'
 same "and survive bad ones" "$(sed -n 1,3p script.txt)" $'<NULL>\n<unreadable>\nbad -1 []'
 has "the converters work" script.txt '^names PERF_MGMT GetResp PortRcvErrorDetails BUSY\|ERR_REQ_INVALID 768 129$'
 has "ib_maddump reaches PortInfo's last field" script.txt '^  LinkSpeedExtEnabled +0$'
-none "wildcards invent no returns" "$(grep ^invented script.txt || true)"
+empty "wildcards invent no returns" found ^invented script.txt
 same "the example prints what changed" "$(grep ' -> ' script.txt)" \
 	"softib0: LID 2 port 1: PortMalformedPktErrors $(sed -n 's/^PortMalformedPktErrors:\.*//p' perfquery-E.txt) -> 40000"
 has "report's lines are decoded" mad.txt 'ib_mad.recv: .*attr_str=PortRcvErrorDetails .* PortMalformedPktErrors=40000 '

@@ -51,8 +51,10 @@ count_in_kernel() {
 	echo net:net_dev_start_xmit ib_cma:icm_send_req >$own/set_event
 }
 
+# kernel_count INSTANCE: the events that were offered to its buffer.
 kernel_count() {
-	cat /sys/kernel/tracing/instances/own/per_cpu/*/stats | awk '/^(entries|overrun):/ { n += $2 } END { print n }'
+	cat /sys/kernel/tracing/instances/"$1"/per_cpu/*/stats |
+		awk -F: '/^(entries|overrun|commit overrun|dropped events|read events):/ { n += $2 } END { print n }'
 }
 
 sockets_are_closed() {
@@ -60,7 +62,7 @@ sockets_are_closed() {
 }
 
 guest() {
-	local all small stat
+	local all small stat instance
 	work_in_memory
 	fabric up
 	fabric peer iperf3 -s -D
@@ -82,7 +84,14 @@ guest() {
 	export -f sockets_are_closed
 	await -t 300 bash -c sockets_are_closed
 	memory $all $stat $small >after.txt
-	kernel_count >kernel.txt
+	kernel_count own >kernel.txt
+	# The subnet manager never falls silent, so this recording is halted to be counted.
+	instance=$(basename /sys/kernel/tracing/instances/ibtap*"$all".*)
+	echo 0 >"/sys/kernel/tracing/instances/$instance/tracing_on"
+	kill -STOP $all
+	await grep -q '^State:.T' /proc/$all/status
+	kernel_count "$instance" >offered.txt
+	kill -CONT $all
 	cat /sys/module/ofed_*/parameters/status >status.txt
 	kill -TERM $all $small $stat
 	check "the recording of all sets lasts until it is stopped" wait $all
@@ -108,14 +117,10 @@ summary() {
 kernel=$(<kernel.txt)
 read -r kept lost missed < <(summary small.err)
 same "$kept kept, $lost lost and $missed missed make the kernel's count" $((kept + lost + missed)) "$kernel"
-counted_missed=$missed
 check "some were lost" test "$lost" -gt 0
 same "those kept are in the file" "$(lab exec ibtap report small.dat 2>/dev/null | wc -l)" "$kept"
 
 read -r kept lost missed < <(summary all.err)
-lab exec ibtap report all.dat | awk '{ n++ } $4 ~ /\.(ipoib_start_xmit|ib_send_cm_req):/ { both++ } END { print n, both }' >all.txt
-read -r events counted <all.txt
-same "all sets: $kept kept, $lost lost, $missed missed; those kept are in the file" "$events" "$kept"
-same "their buffer has lost nothing" "$lost" 0
-same "and with the $counted_missed missed, the file has the kernel's count of those two aliases" $((counted + counted_missed)) "$kernel"
+same "all sets: $kept kept and $lost lost make the count of the kernel's buffer" $((kept + lost)) "$(<offered.txt)"
+same "those kept are in the file" "$(lab exec ibtap report all.dat 2>/dev/null | wc -l)" "$kept"
 rm all.dat

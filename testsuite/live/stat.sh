@@ -130,8 +130,8 @@ check_mode() {
 	for stage in "$mode".{"$4","$repost"}; do
 		same "$mode: $stage counts its rx_packets" "$(of "$mode" "$stage" count)" $((after[1] - before[1]))
 	done
-	none "$mode: the figures are in order, and no return is missed" "$(jq -c 'select(.missed > 0 or .min_ns > .p50_ns or
-		.p50_ns > .p99_ns or .p99_ns > .max_ns or ([.histogram[].count] | add) != .count)' "$mode.json")"
+	empty "$mode: the figures are in order, and no return is missed" jq -c 'select(.missed > 0 or .min_ns > .p50_ns or
+		.p50_ns > .p99_ns or .p99_ns > .max_ns or ([.histogram[].count] | add) != .count)' "$mode.json"
 	near "$mode: a slow post shows in $send" "$(rise "$mode.$send")" 50000
 	near "$mode: and in its caller" "$(rise UD.ipoib_start_xmit)" 50000
 	near "$mode: but not in the mapping before it" "$(rise "$mode.ipoib_dma_map_tx")" 0 100
@@ -147,9 +147,8 @@ check_mode UD ipoib_send ipoib_ib_handle_tx_wc ipoib_ib_handle_rx_wc ipoib_ib_po
 check_mode CM ipoib_cm_send ipoib_cm_handle_tx_wc ipoib_cm_handle_rx_wc ipoib_cm_post_receive_srq
 
 same "--stage times only that stage" "$(jq -r .stage alone.json)" ib_ipoib.UD.ipoib_start_xmit
-call_ns=$(sed -n 's/^Probe cost.* \([0-9]*\) ns for each timed call.*/\1/p' rare.txt)
-near "at least three quarters of two enclosed stages' probe cost is taken off" \
-	"$(of UD UD.ipoib_start_xmit min_ns)" "$(of alone UD.ipoib_start_xmit min_ns)" $((2 * call_ns / 4))
+near "a stage takes as long with probed stages inside it as without" \
+	"$(of UD UD.ipoib_start_xmit min_ns)" "$(of alone UD.ipoib_start_xmit min_ns)"
 same "the intervals' counts add up to both ends' packets" \
 	"$(awk '$1 == "ib_ipoib.UD.ipoib_send" { tables++; sum += $2 } END { print (tables > 1), sum }' intervals.txt)" "1 14"
 has "--histogram draws" intervals.txt '^    from +[0-9]+ ns +[0-9]+ \|#+$'

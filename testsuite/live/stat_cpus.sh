@@ -36,7 +36,7 @@ but_for_missed "each is followed to its completion" "$(sum post_to_completion co
 check "there were at least 600" test "$(<sent.txt)" -gt 600
 check "a connection's first buffers, posted by a task, are timed" test "$(sum nonsrq count)" -gt "$(<ring.txt)"
 check "no return is missed otherwise" test "$(sum . missed)" -le "$missed"
-none "everything was tracked" "$(grep 'could not be tracked' stat.err)"
+empty "everything was tracked" found 'could not be tracked' stat.err
 check "nothing else is held at the end, and nothing was older" \
 	test "$(jq -s 'map(select(.kind) | .held // .released_older) | add // 0' stat.json)" -le "$missed"
 same "missed hits, and only those, bring a warning" "$(count 'whose release was missed' stat.err)" $((missed > 0))

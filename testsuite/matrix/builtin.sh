@@ -8,7 +8,7 @@ same "doctor finds five built-in drivers, and no problem" "$(count 'is built int
 
 guest() {
 	work_in_memory
-	none "no driver is a module" "$(grep '^ib_' /proc/modules)"
+	empty "no driver is a module" found '^ib_' /proc/modules
 	check "the sets fit the kernel" ibtap doctor run
 	fabric up
 	ibtap record -o all.dat cm ipoib_ud ipoib_cm mad faults -- sh -ec '
@@ -22,9 +22,9 @@ guest() {
 }
 in_guest guest
 
-none "a run has nothing to warn of" "$(grep '^ibtap' record.err | grep -vE 'recording|kept, 0 lost')"
+empty "a run has nothing to warn of" awk '/^ibtap/ && !/recording|kept, 0 lost/' record.err
 same "rping's two ends are established" "$(count 'state_change: ibdev=rxe0 .*new_state=ESTABLISHED' all.txt)" 2
-none "no chain of states is broken" "$(awk -f "$src/testsuite/chains.awk" all.txt | grep BROKEN)"
+empty "no chain of states is broken" broken_chains all.txt
 same "datagrams" "$(count 'UD.ipoib_send: dev_name=ib0 .* length=133 .*daddr=198.51.100.2 ' all.txt)" 3
 same "connected mode" "$(count 'CM.ipoib_cm_send: dev_name=ib0 .* length=9032 ' all.txt)" 5
 has "management datagrams" all.txt 'ib_mad.recv: .*attr=0x12 '

@@ -70,7 +70,8 @@ works packages
 new_root runtime '' ibtap_*.deb
 cp -r "$roots/packages/usr/lib/ibtap" "$roots/runtime/usr/lib"
 runtime() {
-	none "runtime: the root has no compiler and no debug info" "$(command -v gcc cc make stap; find /usr/lib/debug /usr/src -type f 2>/dev/null)"
+	empty "runtime: the root has no compiler and no debug info" \
+		find /usr ! -type d -regextype egrep -regex '/usr/(bin/(gcc|cc|make|stap)|(lib/debug|src)/.*)'
 	fabric roce
 	check "runtime: doctor finds that it can run modules" ibtap doctor run
 	ibtap record -o /tmp/run.dat cm -- fabric rping

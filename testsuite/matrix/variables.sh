@@ -20,7 +20,8 @@ lab exec bash -c 'for file in /lib/modules/*/build/vmlinux /usr/lib/debug/lib/mo
 	[[ ! -e $file ]] || objcopy --decompress-debug-sections --dump-section .debug_str=/dev/stdout "$file" /dev/null; done | cat' |
 	tr '\0' '\n' | grep -axFf <(sed 's/.*\.//' aliases.txt) | sort -u >named.txt
 check "the debug info names $(wc -l <named.txt) of the aliases' functions" grep -qx ipoib_send named.txt
-none "and none of an absent alias" "$(sed 's/.*\.//' absent.txt | grep -xFf named.txt)"
+sed 's/.*\.//' absent.txt >absent_functions.txt
+empty "and none of an absent alias" found -xFf named.txt absent_functions.txt
 
 awk '{
 	printf "probe %s {", $1
@@ -40,5 +41,5 @@ done
 
 # A point further on in its own function, or in a .part of it, would fire twice for one call.
 sed -nE 's/^module[^@]*function\("([^@]*)@.* pc=<[a-z_]*:([^+]*)\+([0-9]*)>.*/\1 \2 \3/p' points.txt | sort -u >places.txt
-[[ ! -s places.txt ]] || none "none of $(wc -l <places.txt) points in modules is the second half of a split function" \
-	"$(awk '($1 == $2 && $3) || ($2 ~ /\.(part|cold)/ && index($2, $1 ".") == 1)' places.txt)"
+[[ ! -s places.txt ]] || empty "none of $(wc -l <places.txt) points in modules is the second half of a split function" \
+	awk '($1 == $2 && $3) || ($2 ~ /\.(part|cold)/ && index($2, $1 ".") == 1)' places.txt
