@@ -93,12 +93,12 @@ struct ibt_cpu {
 
 /* A script's begin and end probes can come before and after ours. They run one at a time. */
 static struct ibt_cpu ibt_spare_cpu;
-static DEFINE_PER_CPU(struct ibt_cpu *, ibt_cpus) = &ibt_spare_cpu;
+static DEFINE_PER_CPU(struct ibt_cpu *, ibt_cpus);
 static cpumask_t ibt_first_cpus;
 
 static __always_inline struct ibt_cpu *ibt_this_cpu(void)
 {
-	return raw_cpu_read(ibt_cpus);
+	return raw_cpu_read(ibt_cpus) ?: &ibt_spare_cpu;
 }
 
 /* For when memory is short: error() alone does not stop a script that tolerates errors. */
@@ -130,9 +130,8 @@ static __maybe_unused void ibt_cpus_stop(void)
 		_stp_warn(
 			"a CPU has come online, and only a script built by ofed-stap traces those\n");
 	for_each_possible_cpu(cpu) {
-		if (per_cpu(ibt_cpus, cpu) != &ibt_spare_cpu)
-			kfree(per_cpu(ibt_cpus, cpu));
-		per_cpu(ibt_cpus, cpu) = &ibt_spare_cpu;
+		kfree(per_cpu(ibt_cpus, cpu));
+		per_cpu(ibt_cpus, cpu) = NULL;
 	}
 }
 

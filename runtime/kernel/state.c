@@ -140,7 +140,7 @@ static void ibt_await_report(unsigned int reporter, u32 report)
 	const struct ibt_cpu *other = per_cpu(ibt_cpus, reporter);
 	u64 deadline;
 
-	if (!report || other == ibt_this_cpu())
+	if (!report || !other || other == ibt_this_cpu())
 		return;
 	deadline = ktime_get_mono_fast_ns() + IBT_MAX_WAIT_NS;
 	while (READ_ONCE(other->reports) == report && atomic_read(other->in_handler) &&
