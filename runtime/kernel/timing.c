@@ -143,8 +143,14 @@ static void ibt_time_entry(struct pt_regs *regs, unsigned int function, unsigned
 
 	if (!ibt_is_timed(function))
 		return;
-	if (!ibt_is_counted(dev))
-		stage = IBT_STAGE_UNWANTED;
+	/* What a filter costs depends on the interface, so calibration cannot cover it. */
+	if (function != IBT_STAGE_CALIBRATION && ibt_counts_only_some()) {
+		u64 now = ktime_get_mono_fast_ns();
+
+		if (!ibt_is_counted(dev))
+			stage = IBT_STAGE_UNWANTED;
+		ibt_charge_since(ibt_timing_cpu(), now);
+	}
 	if (ibt_can_migrate())
 		ibt_open_span(ibt_timing_cpu(), stage, (unsigned long)current + function);
 	else

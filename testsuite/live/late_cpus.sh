@@ -35,7 +35,7 @@ guest() {
 	export -f late_pings sent
 	fabric up >&2
 	ping -q -c 1 198.51.100.2 >&2
-	# Since Linux 6.9 they cannot be more than QEMU has sockets for.
+	# Since Linux 6.9 they cannot be more than QEMU has.
 	possible=$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))
 	check "one of $possible CPUs is online" test $possible -ge 255 -a "$(nproc)" = 1
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
@@ -49,7 +49,7 @@ guest() {
 		staprun -d "$module" >&2
 	done
 }
-in_guest --sockets 255 --append 'possible_cpus=512 maxcpus=1' guest
+in_guest --cpus 255 --append 'possible_cpus=512 maxcpus=1' guest
 
 same "a script prints and counts on a CPU that came online" "$(uniq -c script.txt | xargs -L 1)" \
 	"2 send on 0
