@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([ibtap], [0.1])
-AC_CONFIG_SRCDIR([runtime/classes.def])
+AC_CONFIG_SRCDIR([tapset/common/common.def])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])

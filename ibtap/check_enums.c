@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whether the names in enums.def stand for the same numbers in a driver's DWARF. */
+/* Whether the names in the .def files stand for the same numbers in a driver's DWARF. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
@@ -70,7 +70,7 @@ static void compare_enums(Dwfl_Module *module, const char *driver)
 		compared++;
 	}
 	if (checkup_problems() > before)
-		fix("give runtime/enums.def these values and build ibtap again, or trust only the numbers");
+		fix("give the tapset's .def file these values and build ibtap again, or trust only the numbers");
 	else if (compared)
 		fine("%u enums of %s have the values that ibtap knows", compared, driver);
 }

@@ -8,12 +8,14 @@
 #include "module.h"
 #include "sysfile.h"
 
-static bool probes(const struct binary *module, const struct driver *driver)
+static bool probes_or_reads(const struct binary *module, const struct driver *driver)
 {
 	const char *point = driver->state == DRIVER_BUILT_IN ? "kernel.function(" :
 							       PATH("module(\"%s\")", driver->name);
+	const char *file = PATH("/%s.ko", driver->name);
 
-	return binary_contains(module, point, strlen(point));
+	return binary_contains(module, point, strlen(point)) ||
+	       (driver->state != DRIVER_MISSING && binary_contains(module, file, strlen(file)));
 }
 
 /* A SystemTap module carries the text of its probe points, and the build ID of what they are in. */
@@ -23,7 +25,7 @@ static bool fits_drivers(const struct binary *module, const char *path,
 	for_each_driver(number) {
 		const struct driver *driver = &drivers[number];
 
-		if (!probes(module, driver) ||
+		if (!probes_or_reads(module, driver) ||
 		    binary_contains(module, driver->id.bytes, driver->id.size))
 			continue;
 		problem("%s was built for another build of %s than the %s one, which has the build ID %s",

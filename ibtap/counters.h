@@ -4,7 +4,7 @@
 #define IBTAP_COUNTERS_H
 
 #include "devices.h"
-#include "stat.h"
+#include "stat/stat.h"
 
 struct counters {
 	struct ibt_stat_summary summary;

@@ -11,8 +11,8 @@
 #define MODULES "/lib/modules/"
 #define DEBUG "/usr/lib/debug"
 
-const char *const driver_names[DRIVER_COUNT] = { "ib_core", "ib_cm", "ib_ipoib", "ib_umad",
-						 "rdma_cm" };
+#define DRIVER_NAME(name, role) #name,
+const char *const driver_names[DRIVER_COUNT] = { IBT_DRIVERS(DRIVER_NAME) };
 
 const char *running_release(void)
 {

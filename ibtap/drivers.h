@@ -6,15 +6,13 @@
 #include <limits.h>
 
 #include "binary.h"
+#include "events.h"
 
+#define DRIVER_NUMBER(name, role) DRIVER_##name,
 enum driver_number {
-	DRIVER_CORE,
-	DRIVER_CM,
-	DRIVER_IPOIB,
-	DRIVER_UMAD,
-	DRIVER_RDMA_CM, /* read, but not probed */
-	DRIVER_COUNT
+	IBT_DRIVERS(DRIVER_NUMBER) DRIVER_COUNT
 };
+#undef DRIVER_NUMBER
 
 #define for_each_driver(number) for (enum driver_number number = 0; number < DRIVER_COUNT; number++)
 

@@ -4,6 +4,7 @@
 #include "ctf.h"
 #include "export.h"
 #include "jsonl.h"
+#include "mad/mad.h"
 
 /* Readers seek by packets. */
 #define PACKET_SIZE (256 << 10)

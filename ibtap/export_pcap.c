@@ -3,6 +3,7 @@
 #include "cli.h"
 #include "erf.h"
 #include "export.h"
+#include "mad/mad.h"
 
 #define DEFAULT_PKEY 0xffff
 #define UNKNOWN_QPN 0xffffff

@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "enums.h"
 #include "finding.h"
+#include "mad/mad.h"
 
 #define NAME_SIZE sizeof(((struct fact *)NULL)->name)
 #define TEXT_SIZE 1024

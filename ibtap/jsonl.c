@@ -3,6 +3,7 @@
 
 #include "cli.h"
 #include "jsonl.h"
+#include "mad/mad.h"
 
 struct ibt_text line_start(void)
 {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "enums.h"
+#include "mad/mad.h"
 #include "rules_cm.h"
 #include "units.h"
 

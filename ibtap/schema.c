@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "format.h"
+#include "mad/mad.h"
 #include "schema.h"
 
 #define SYSTEM_PREFIX "ofed_"
@@ -161,8 +162,10 @@ static struct ibt_class *class_of(const struct tep_event *event)
 			field.names = enum_of(event, field.name);
 		if (field.type == IBT_TYPE_bytes && !strcmp(field.name, "payload"))
 			class->payload = field.offset;
-		if (field.type == IBT_TYPE_mad)
+		if (field.type == IBT_TYPE_mad) {
 			class->mad = field.offset;
+			class->put_rest = ibt_put_record_mad;
+		}
 		if (field.type == IBT_TYPE_name && !class->device &&
 		    (!strcmp(field.name, "dev_name") || !strcmp(field.name, "ibdev")))
 			class->device = field.offset;

@@ -1,41 +1,36 @@
-# The runtime's core, for the host; and all of it, in order, for the tapset.
+# The runtime, and what the generators make of the tapset for the host.
 
-definitions = runtime/enums.def runtime/classes.def runtime/layout.def
-generators = scripts/parse.awk scripts/gen-c.awk scripts/gen-stp.awk scripts/gen-man.awk
 in_srcdir = $(addprefix $(srcdir)/,$(1))
-# $(call generate,LANGUAGE) prints the target; more inputs may follow.
-generate = $(AWK) -v what=$(@F) $(2) -f $(srcdir)/scripts/parse.awk -f $(srcdir)/scripts/gen-$(1).awk \
-	$(call in_srcdir,$(definitions) $(tapset_sources) $(set_sources))
+parsers = scripts/parse.awk scripts/parse-tapset.awk
+generators = $(parsers) scripts/gen-c.awk scripts/gen-kernel.awk scripts/gen-stp.awk scripts/gen-man.awk
+# $(call generate,WHAT,GENERATORS,OPTIONS); more inputs may follow.
+generate = $(AWK) -v what=$(1) $(3) $(addprefix -f $(srcdir)/,$(parsers) $(2:%=scripts/gen-%.awk)) $(tapset_inputs)
 
-core_headers = runtime/base.h runtime/text.h runtime/enum.h runtime/mad.h runtime/mad_tables.h \
-	runtime/field.h runtime/format.h runtime/dump.h runtime/tracker.h runtime/histogram.h \
-	runtime/ledger.h runtime/calls.h runtime/stat.h runtime/device_pattern.h
-core_sources = runtime/text.c runtime/enum.c runtime/field.c runtime/format.c runtime/dump.c \
-	runtime/tracker.c runtime/mad_tables.c runtime/mad.c runtime/mad_keys.c runtime/mad_text.c \
-	runtime/histogram.c runtime/ledger.c runtime/stat.c runtime/device_pattern.c
+core_headers = runtime/core/base.h runtime/core/text.h runtime/core/enum.h runtime/core/field.h \
+	runtime/core/format.h runtime/core/dump.h runtime/core/histogram.h runtime/core/ledger.h \
+	runtime/core/calls.h runtime/core/device_pattern.h
+core_sources = runtime/core/text.c runtime/core/enum.c runtime/core/field.c runtime/core/format.c \
+	runtime/core/dump.c runtime/core/histogram.c runtime/core/ledger.c runtime/core/device_pattern.c
 generated_headers = runtime/enums.h runtime/events.h
-generated_sources = runtime/enums.c runtime/events.c
-generated_for_kernel = runtime/members.h runtime/capture.c
+generated_sources = runtime/enums.c runtime/events.c runtime/areas.c
 
-kernel_readers = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/cpu.c \
-	runtime/kernel/read_verbs.c runtime/kernel/read_cm.c runtime/kernel/state.c \
-	runtime/kernel/read_ipoib.c runtime/kernel/read_packet.c runtime/kernel/notes.c \
-	runtime/kernel/watch_mad.c runtime/kernel/read_mad.c runtime/kernel/reject.c \
-	runtime/kernel/sidr.c runtime/kernel/outcome.c runtime/kernel/starved.c \
-	runtime/kernel/find_ipoib.c runtime/kernel/drop.c runtime/kernel/owner.c \
-	runtime/kernel/timing.c runtime/kernel/holding.c runtime/kernel/request.c
-kernel_set = runtime/kernel/device_filter.c runtime/kernel/publish.c runtime/kernel/set.c \
-	runtime/kernel/stat_set.c
-kernel_emit = runtime/kernel/emit.c
+# A module gets these in this order.
+kernel_first = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/systemtap.c \
+	runtime/kernel/doubt.c runtime/kernel/cpu.c runtime/kernel/record.c runtime/kernel/notes.c \
+	runtime/kernel/hooks.c
+kernel_set = runtime/kernel/device_filter.c runtime/kernel/publish.c runtime/kernel/set.c
+kernel_last = runtime/kernel/emit.c
+kernel_sources = $(kernel_first) $(kernel_set) $(kernel_last)
 
 noinst_LIBRARIES = runtime/libruntime.a
 runtime_libruntime_a_SOURCES = $(core_headers) $(core_sources)
 nodist_runtime_libruntime_a_SOURCES = $(generated_headers) $(generated_sources)
 
 BUILT_SOURCES += $(generated_headers)
-CLEANFILES += $(generated_headers) $(generated_sources) $(generated_for_kernel)
-EXTRA_DIST += $(definitions) $(generators) $(kernel_readers) $(kernel_set) $(kernel_emit)
+CLEANFILES += $(generated_headers) $(generated_sources)
+EXTRA_DIST += $(generators) $(kernel_sources)
 
-$(generated_headers) $(generated_sources) $(generated_for_kernel): \
-		$(definitions) $(generators) $(tapset_sources) $(set_sources)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(call generate,c) >$@.tmp && mv $@.tmp $@
+# Most changes to the tapset leave these as they are, and the command need not be compiled again.
+$(generated_headers) $(generated_sources): $(generators) $(tapset_inputs)
+	$(AM_V_at)$(MKDIR_P) $(@D) && $(call generate,$(@F),c) >$@.tmp && \
+		{ cmp -s $@.tmp $@ && rm $@.tmp || mv $@.tmp $@; }

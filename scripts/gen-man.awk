@@ -1,4 +1,4 @@
-# Writes the probe:: and function:: pages into the directory "dir", after parse.awk.
+# Writes the probe:: and function:: pages into "dir"/man3, and lists them in the "overview" page.
 
 function roff(text) {
 	gsub(/\\/, "\\e", text)
@@ -11,7 +11,7 @@ function roff(text) {
 function begin_page(title, summary) {
 	if (page != "")
 		close(page)
-	page = dir "/" title ".3stap"
+	page = dir "/man3/" title ".3stap"
 	print ".TH \"" toupper(title) "\" 3stap " date " ibtap \"InfiniBand Tapset\"" >page
 	print ".SH NAME\n" title " \\- " roff(summary) >page
 }
@@ -24,6 +24,11 @@ function end_page(text) {
 	if (text != "")
 		print ".SH DESCRIPTION\n" roff(text) >page
 	print ".SH SEE ALSO\n.BR stapprobes.ofed (5)" >page
+}
+
+function return_text(class) {
+	return "Exists only where the compiler has not inlined the function." \
+		(class_reader[class, 1] == "saved" ? " The values before retval are those that the call began with." : "")
 }
 
 function probe_page(e,    class, group, i, f, type, name, meaning) {
@@ -46,7 +51,7 @@ function probe_page(e,    class, group, i, f, type, name, meaning) {
 				item(name "_str:string", "Its name, as " field_detail[group, f] "_num2str() gives it.")
 		}
 	}
-	end_page(event_is_return[e] ? "Exists only where the compiler has not inlined the function." : \
+	end_page(event_is_return[e] ? return_text(class) : \
 		 doc_text[event_base[e]])
 }
 
@@ -60,10 +65,35 @@ function function_page(name,    i) {
 	end_page(doc_text[name])
 }
 
+function list_aliases(    e) {
+	for (e = 1; e <= events; e++)
+		if (!event_is_return[e])
+			print ".TP\n.B " event_alias[e] "\n" roff(doc_summary[event_alias[e]]) "." >page
+}
+
+function list_functions(    d) {
+	for (d = 1; d <= docs; d++)
+		if (doc_kind[doc_names[d]] == "sfunction")
+			print ".TP\n.B \"" doc_synopsis[doc_names[d]] "\"\n" roff(doc_summary[doc_names[d]]) "." >page
+}
+
+function overview_page(    line) {
+	close(page)
+	page = dir "/stapprobes.ofed.5"
+	while ((getline line <overview) > 0)
+		if (line == ".\\\" The build lists the aliases here.")
+			list_aliases()
+		else if (line == ".\\\" The build lists the functions here.")
+			list_functions()
+		else
+			print line >page
+}
+
 END {
 	for (e = 1; e <= events; e++)
 		probe_page(e)
 	for (d = 1; d <= docs; d++)
 		if (doc_kind[doc_names[d]] == "sfunction")
 			function_page(doc_names[d])
+	overview_page()
 }

@@ -1,20 +1,60 @@
-# Prints the tapset file named by "what", after parse.awk.
+# Writes the tapset, as it is installed, into the directory "dir".
 
-function variables(name,    i, f, group, field, type, index_, handle) {
+function write(name) {
+	printf "%s", text >(dir "/" name)
+	close(dir "/" name)
+	text = ""
+}
+
+# stap puts the files' C in the order in which it draws them in, users first. So each file that
+# has C brings all that it needs, from macros, and C that has been seen is left out.
+function begin_code(name) {
+	put("\n@define _ib_code_of_" name "\n%(\n%{\n#ifndef IBT_CODE_OF_" name "\n#define IBT_CODE_OF_" name)
+}
+
+function code_stpm(    a) {
+	put("// Generated: the C of the runtime, and of each area.")
+	begin_code("runtime")
+	runtime_code()
+	put("#endif\n%}\nprobe never { _ib_needs_runtime() }\n%)")
+	for (a = 1; a <= areas; a++) {
+		begin_code(area_names[a])
+		area_code(area_names[a])
+		put("#endif\n%}\n%)")
+	}
+}
+
+function code_for(area,    a, line) {
+	line = "@_ib_code_of_runtime"
+	for (a = 1; a <= areas; a++)
+		if ((area, area_names[a]) in below)
+			line = line " @_ib_code_of_" area_names[a]
+	return line
+}
+
+# The class's arguments, each between the two texts and after a comma.
+function each_argument(class, before, after,    list, n, i, all) {
+	n = split(class_args[class], list, ", ")
+	for (i = 1; i <= n; i++)
+		all = all ", " before list[i] after
+	return all
+}
+
+function variables(name,    i, f, group, field, type, index_, read) {
 	index_ = 0
 	for (i = 1; i <= class_size[name]; i++) {
 		group = class_group[name, i]
-		handle = "__ib_" group
-		print "\t" handle " = _ib_read(" id ", " 2 ^ (i - 1) args ");"
+		read = "__ib_" group
+		put("\t" read " = _ib_read_" name "(" 2 ^ (i - 1) each_argument(name, "@") ");")
 		for (f = 1; f <= group_size[group]; f++) {
 			field = field_name[group, f]
 			type = field_type[group, f]
 			if (type ~ /^(word|name|gid|ip|data)$/)
-				print "\t" field " = _ib_string(" handle ", " index_ ");"
+				put("\t" field " = _ib_string(" read ", " index_ ");")
 			else if (type != "bytes")
-				print "\t" field " = _ib_number(" handle ", " index_ ");"
+				put("\t" field " = _ib_number(" read ", " index_ ");")
 			if (type == "enum")
-				print "\t" field "_str = _ib_string(" handle ", " index_ ");"
+				put("\t" field "_str = _ib_string(" read ", " index_ ");")
 			index_++
 		}
 	}
@@ -26,65 +66,98 @@ function ask(macro) {
 }
 
 # SystemTap drops the assignments that a script does not use, and the reads behind them.
-function classes_stpm(    c, i, n, name, list, parameters) {
+function classes_stpm(    c, name, id, test) {
+	put("// Generated: for each class, the macro that gives an alias its variables.")
 	id = "@const(\"IBT_EVENT_\" @event_id)"
 	for (c = 1; c <= classes; c++) {
 		name = class_names[c]
-		n = split(class_args[name], list, ", ")
-		args = parameters = ""
-		for (i = 1; i <= 4; i++) {
-			args = args ", " (i <= n ? "@" list[i] : 0)
-			parameters = parameters (i <= n ? ", " list[i] : "")
-		}
-		print "\n@define _ib_" name "(event_id" parameters ")\n%("
-		print "\t__ib_layout = _ib_needs_layout();"
-		print "\tname = _ib_alias(" id ");"
+		put("\n@define _ib_" name "(event_id" each_argument(name) ")\n%(")
+		put("\tname = _ib_alias(" id ");")
 		variables(name)
-		print "\targstr = _ib_argstr(_ib_read(" id ", -1" args "));"
-		printf "\tif (%s", ask("ibt_is_wanted")
-		if (list[1] == "dev")
-			printf " &&\n\t    (%s || _ib_wants_interface(%s, @dev))", ask("!ibt_is_filtered"), id
-		print ")"
-		print "\t\t_ib_emit(" id args ");\n%)"
+		put("\targstr = _ib_argstr(_ib_read_" name "(-1" each_argument(name, "@") "));")
+		test = ask("ibt_is_wanted")
+		if (class_args[name] ~ /^dev(,|$)/)
+			test = test " &&\n\t    (" ask("!ibt_is_filtered") " || _ib_wants_interface(" id ", @dev))"
+		put("\tif (" test ")\n\t\t_ib_emit_" name "(" id each_argument(name, "@") ");\n%)")
 	}
 }
 
-function layout_stp(    m, path) {
-	print "\nprivate function _ib_set_member(member:long, offset:long)\n%{"
-	print "\tibt_layout[STAP_ARG_member] = STAP_ARG_offset < 0 ? IBT_NO_MEMBER : STAP_ARG_offset;\n%}"
-	print "\nfunction _ib_learn_layout()\n{"
+function class_functions(name,    parameters, args) {
+	parameters = each_argument(name, "_", ":long")
+	args = parameters == "" ? ", 0" : each_argument(name, "STAP_ARG__")
+	put("\nfunction _ib_read_" name ":long(groups:long" parameters ")\n%{ /* pure */")
+	put("\tIBT_READ(CONTEXT, " name ", STAP_ARG_groups" args ");\n%}")
+	put("\nfunction _ib_emit_" name "(id:long" parameters ")\n%{")
+	put("\tIBT_EMIT(IBT_SITE(CONTEXT), STAP_ARG_id, " name args ");\n%}")
+	if (!(name in class_is_saved))
+		return
+	put("\nfunction _ib_save_" name ":string(" substr(parameters, 3) ")\n%{ /* pure */")
+	put("\tIBT_READ(CONTEXT, " name ", 1" args ");")
+	put("\tibt_save(STAP_RETVALUE, MAXSTRINGLEN, sizeof(struct ibt_" class_group[name, 1] "_fields));\n%}")
+}
+
+function area_stp(area,    a, m, c, path) {
+	put("// Generated: the members that the area " area " reads, and its classes.\n" code_for(area))
+	put("\n// Whoever calls this draws the file in.\nfunction _ib_needs_" area ":long()\n{\n\treturn 1\n}")
+	put("\nprobe begin(-9223372036854775807)\n{")
+	for (a = 1; a <= areas; a++)
+		if (area_names[a] != area && (area, area_names[a]) in below)
+			put("\t__ib_below = _ib_needs_" area_names[a] "();")
 	for (m = 1; m <= members; m++) {
 		path = member_path[m] == "[]" ? "[1]" : "." member_path[m]
 		gsub(/\./, "->", path)
-		print "\t_ib_set_member(@const(\"IBT_MEMBER_" member_id[m] "\"), @choose_defined(&@cast(0, \"struct " \
-			member_type[m] "\", \"" member_module[m] ":kernel\")" path ", -1));"
+		if (is_in(area, "member", member_id[m]))
+			put("\t_ib_set_member(@const(\"IBT_MEMBER_" member_id[m] "\"), @choose_defined(&@cast(0, \"struct " \
+			    member_type[m] "\", \"" member_module[m] ":kernel\")" path ", -1));")
 	}
-	print "}"
+	put("\t_ib_start_area();\n}\n\nprivate function _ib_set_member(member:long, offset:long)\n%{")
+	put("\tibt_layout[STAP_ARG_member] = STAP_ARG_offset < 0 ? IBT_NO_MEMBER : STAP_ARG_offset;\n%}")
+	put("\nprivate function _ib_start_area()\n%{")
+	put("\tibt_check_members(ibt_members_of_" area ", ARRAY_SIZE(ibt_members_of_" area "));")
+	put((area in area_start ? "\t" area_start[area] "();\n" : "") "%}")
+	for (c = 1; c <= classes; c++)
+		if (is_in(area, "class", class_names[c]))
+			class_functions(class_names[c])
 }
 
 function enums_stp(    e, name, id, first) {
+	put("// Generated: the converters.")
 	for (e = 1; e <= enums; e++) {
 		name = enum_names[e]
 		if (!enum_public[name])
 			continue
 		id = "@const(\"IBT_ENUM_" name "\")"
 		first = enum_name[name, 1]
-		print "\n/**\n * sfunction " name "_num2str - The name of " enum_summary[name]
-		print " * @n: The number.\n *"
-		print " * Names have no prefix: " enum_value[name, 1] " gives \"" first "\". A number with no name"
-		print " * gives \"UNKNOWN(n)\".\n */"
-		print "function " name "_num2str:string(n:long)\n{\n\treturn _ib_num2str(" id ", n)\n}"
-		print "\n/**\n * sfunction " name "_str2num - The number of " enum_summary[name]
-		print " * @s: The name, in any letter case.\n *"
-		print " * Both \"" first "\" and \"" enum_prefix[name] first "\" give " enum_value[name, 1] "."
-		print " * An unknown name gives -1.\n */"
-		print "function " name "_str2num:long(s:string)\n{\n\treturn _ib_str2num(" id ", s)\n}"
+		put("\n/**\n * sfunction " name "_num2str - The name of " enum_summary[name])
+		put(" * @n: The number.\n *")
+		put(" * Names have no prefix: " enum_value[name, 1] " gives \"" first "\". A number with no name")
+		put(" * gives \"UNKNOWN(n)\".\n */")
+		put("function " name "_num2str:string(n:long)\n{\n\treturn _ib_num2str(" id ", n)\n}")
+		put("\n/**\n * sfunction " name "_str2num - The number of " enum_summary[name])
+		put(" * @s: The name, in any letter case.\n *")
+		put(" * Both \"" first "\" and \"" enum_prefix[name] first "\" give " enum_value[name, 1] ".")
+		put(" * An unknown name gives -1.\n */")
+		put("function " name "_str2num:long(s:string)\n{\n\treturn _ib_str2num(" id ", s)\n}")
 	}
 }
 
 END {
-	print "// Generated from runtime's .def files."
-	if (what == "ofed_classes.stpm") classes_stpm()
-	if (what == "ofed_layout.stp") layout_stp()
-	if (what == "ofed_enums.stp") enums_stp()
+	code_stpm()
+	write("ofed_code.stpm")
+	classes_stpm()
+	write("ofed_classes.stpm")
+	enums_stp()
+	write("ofed_enums.stp")
+	for (a = 1; a <= areas; a++) {
+		area_stp(area_names[a])
+		write("ofed_" area_names[a] ".stp")
+	}
+	for (i = 1; i <= staged_count; i++) {
+		text = staged[file = staged_names[i]]
+		area = file_area[file]
+		if (file ~ /\.stp$/ && text ~ /%[{]/)
+			put(code_for(area))
+		sub(/.*\//, "", file)
+		write("ofed_" area "_" file)
+	}
 }

@@ -10,6 +10,10 @@
 #define IBT_MAX_FILTERS 64
 #define IBT_MAX_BROUGHT 16
 
+/* Only an interface's driver knows these. */
+static __always_inline unsigned long ibt_adapter_name_at(unsigned long dev);
+static __always_inline int ibt_interface_port(unsigned long dev);
+
 struct ibt_filter {
 	unsigned int count;
 	atomic_t matched; /* a bit for each pattern that has met its device */
@@ -104,15 +108,10 @@ static void ibt_bring(struct ibt_filter *filter, const char *adapter)
 		strscpy(filter->brought[place], adapter, IBT_DEVICE_NAME_SIZE);
 }
 
-static __always_inline unsigned long ibt_adapter_name_at(unsigned long dev)
-{
-	return ibt_pointer(IBT_PRIV(ibt_ipoib_priv(dev), ca)) + IBT_AT(ib_device, name);
-}
-
 static noinline bool ibt_filter_match_interface(struct ibt_filter *filter, unsigned long dev)
 {
 	char name[IFNAMSIZ + 1] = "", adapter[IBT_DEVICE_NAME_SIZE] = "";
-	int port = ibt_u8(IBT_PRIV(ibt_ipoib_priv(dev), port));
+	int port = ibt_interface_port(dev);
 	bool by_name;
 
 	if (!ibt_copy(name, IBT_NETDEV(dev, name), IFNAMSIZ) ||
@@ -221,22 +220,3 @@ static const struct kernel_param_ops ibt_devices_ops = { .set = ibt_set_devices,
 module_param_cb(devices, &ibt_devices_ops, NULL, 0600);
 MODULE_PARM_DESC(devices,
 		 "a bit for each of the reader's dev= that has matched; write an adapter to keep");
-
-static struct ibt_filter *ibt_counted;
-
-static __always_inline bool ibt_is_counted(unsigned long dev)
-{
-	return ibt_filter_keeps_interface(ibt_counted, dev);
-}
-
-/* While nothing counts. */
-static int ibt_count_only(const char *names)
-{
-	char name[IBT_DEVICE_NAME_SIZE];
-	int used, error = 0;
-
-	ibt_counted = NULL;
-	for (; !error && sscanf(names, "%63s%n", name, &used) == 1; names += used)
-		error = ibt_filter_add(&ibt_counted, name);
-	return error;
-}

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Takes an event to dprint and, in a probe set's module, to its listeners. */
 
-static bool ibt_dprint;
+#define IBT_PRINTS 1
+#define IBT_REMEMBERS 2 /* the script calls ib_dprint() */
+
+static atomic_t ibt_dprint;
 
 #ifndef IBTAP_SET
 #define ibt_has_listeners(event) false
 #define ibt_only_some_devices(event) false
 #define ibt_interface_is_wanted(event, dev) true
 #define ibt_is_printed(event) true
+#define ibt_is_in_use(event) true
+#define ibt_is_published(event) false
 #define ibt_publish(event, cpu, regs, args) ((void)0)
 #define ibt_set_start() NULL
 #endif
 
 /* All that an alias costs when nobody wants it. */
-#define ibt_is_wanted(event) (READ_ONCE(ibt_dprint) || ibt_has_listeners(event))
-#define ibt_is_filtered(event) (ibt_only_some_devices(event) && !READ_ONCE(ibt_dprint))
+#define ibt_is_wanted(event) (atomic_read(&ibt_dprint) || ibt_has_listeners(event))
+#define ibt_is_filtered(event) (ibt_only_some_devices(event) && !atomic_read(&ibt_dprint))
 
 static void ibt_print(unsigned int event, struct ibt_cpu *cpu)
 {
@@ -22,42 +27,46 @@ static void ibt_print(unsigned int event, struct ibt_cpu *cpu)
 	struct ibt_text text = ibt_text_in(cpu->line, sizeof(cpu->line) - 1);
 	const struct ibt_stamp stamp = { ktime_get_mono_fast_ns(), raw_smp_processor_id(),
 					 current->pid, current->comm };
+	const struct ibt_event printed = { ibt_aliases[event], cpu->class };
 
-	ibt_put_line(&text, &stamp, &ibt_events[event], &cpu->record);
+	ibt_put_line(&text, &stamp, &printed, cpu->record);
 	ibt_text_finish(&text);
 	strcpy(text.next, "\n");
 	_stp_print(cpu->line);
 }
 
-static __maybe_unused void ibt_emit(const struct ibt_site *site, unsigned int event,
-				    const s64 *args)
+static __always_inline void ibt_emit(const struct ibt_site *site, unsigned int event,
+				     const struct ibt_class *class, ibt_capturer *capture,
+				     const s64 *args, size_t args_size)
 {
 	struct ibt_cpu *cpu = ibt_this_cpu();
-	bool print = READ_ONCE(ibt_dprint) && ibt_is_printed(event) &&
+	int dprint = atomic_read(&ibt_dprint);
+	bool print = dprint & IBT_PRINTS && ibt_is_printed(event) &&
 		     ibt_first_in_hit(&cpu->emitted, site, event);
 
+	if (unlikely(dprint & IBT_REMEMBERS)) {
+		cpu->last = (typeof(cpu->last)){ site->point, class, capture, event };
+		memcpy(cpu->last.args, args, args_size);
+	}
 	if (!print && !ibt_has_listeners(event))
 		return;
-	ibt_capture(ibt_events[event].class - ibt_classes, IBT_ALL_GROUPS, &cpu->record, args);
+	ibt_read(site->point, class, capture, IBT_ALL_GROUPS, args);
 	if (ibt_has_listeners(event))
 		ibt_publish(event, cpu, site->regs, args);
 	if (print)
 		ibt_print(event, cpu);
 }
 
-static __maybe_unused const struct ibt_field *ibt_field_of(s64 event, u64 index)
+#define IBT_EMIT(site, event, class, ...)                                                      \
+	ibt_emit(site, IBT_INDEX(ibt_aliases, event), &ibt_class_##class, ibt_capture_##class, \
+		 IBT_ARGS(__VA_ARGS__), sizeof(IBT_ARGS(__VA_ARGS__)))
+
+static __maybe_unused void ibt_print_hit(const struct ibt_site *site)
 {
-	const struct ibt_class *class = IBT_ELEMENT(ibt_events, event)->class;
+	struct ibt_cpu *cpu = ibt_this_cpu();
 
-	return &class->fields[index < class->count ? index : 0];
-}
-
-static __maybe_unused void ibt_put_argstr(struct ibt_text *text, const struct ibt_class *class)
-{
-	u8 *record = (u8 *)&ibt_this_cpu()->record;
-
-	/* The record may be of another class, and this is the one field that points somewhere. */
-	if (class->payload)
-		memset(record + class->payload, 0, sizeof(u32));
-	ibt_put_fields(text, class, record);
+	if (cpu->last.point != site->point)
+		return;
+	ibt_read(site->point, cpu->last.class, cpu->last.capture, IBT_ALL_GROUPS, cpu->last.args);
+	ibt_print(cpu->last.event, cpu);
 }

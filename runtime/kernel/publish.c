@@ -7,8 +7,6 @@
 #include <linux/rculist.h>
 #include <linux/trace_events.h>
 
-#define IBT_MAX_FIELDS 40
-
 /* What one run asks for. Whoever enables an event without asking gets zeros. */
 struct ibt_options {
 	unsigned int payload;
@@ -23,24 +21,30 @@ struct ibt_listener {
 	struct rcu_head rcu;
 };
 
+/* Static, since ftrace still uses it after the module's exit function. */
+struct ibt_description {
+	struct trace_event_fields fields[IBT_MOST_FIELDS + 2];
+	char types[IBT_MOST_FIELDS + 1][16];
+	char print_fmt[IBT_PRINT_FMT_SIZE];
+};
+
 struct ibt_published {
 	struct trace_event_call call;
 	struct trace_event_class class;
 	unsigned int event;
-};
-
-/* Static, since ftrace still uses it after the module's exit function. */
-struct ibt_description {
-	struct trace_event_fields fields[IBT_MAX_FIELDS + 2];
-	char types[IBT_MAX_FIELDS + 1][16];
-	char print_fmt[IBT_PRINT_FMT_SIZE];
+	const struct ibt_class *fields;
+	struct ibt_description *description;
+	bool is_return;
+	/* The functions of its points, with "|" between those of which one is enough. */
+	const char *const *needs;
 };
 
 static struct hlist_head ibt_listeners[IBT_EVENT_COUNT];
 /* How many listeners of each event want all devices. */
 static unsigned int ibt_unfiltered[IBT_EVENT_COUNT];
-static struct trace_event_call *ibt_calls[IBT_EVENT_COUNT];
-static struct ibt_description ibt_descriptions[IBT_CLASS_COUNT];
+static struct ibt_published *ibt_published[IBT_EVENT_COUNT];
+
+#define ibt_is_published(event) (ibt_published[event] != NULL)
 
 static void ibt_options_of_caller(struct ibt_options *options);
 static bool ibt_is_resolved(unsigned int event);
@@ -72,7 +76,7 @@ static void ibt_fill_entry(u8 *entry, const struct ibt_class *class, const struc
 	const size_t common = sizeof(struct trace_entry);
 	u32 location;
 
-	memcpy(entry + common, (u8 *)&cpu->record + common, class->size - common);
+	memcpy(entry + common, cpu->record + common, class->size - common);
 	if (!class->payload)
 		return;
 	if (payload) {
@@ -100,8 +104,7 @@ static void ibt_to_ftrace(const struct ibt_listener *listener, const struct ibt_
 		return;
 	ibt_fill_entry(entry, class, cpu, payload);
 	if (class->mad && listener->options.keys)
-		ibt_fill_mad((void *)(entry + class->mad - offsetof(struct ibt_mad_fields, mad)),
-			     cpu->mad, true);
+		ibt_key_revealer(entry + class->mad);
 	trace_event_buffer_commit(&buffer);
 }
 
@@ -126,19 +129,19 @@ static void ibt_to_perf(struct trace_event_call *call, const struct ibt_class *c
 static void ibt_publish(unsigned int event, struct ibt_cpu *cpu, struct pt_regs *regs,
 			const s64 *args)
 {
-	const struct ibt_class *class = ibt_events[event].class;
+	const struct ibt_class *class = cpu->class;
 	const struct ibt_listener *listener;
 
-	memcpy(cpu->record.header.comm, current->comm, IBT_COMM_SIZE);
+	memcpy(((struct ibt_header *)cpu->record)->comm, current->comm, IBT_COMM_SIZE);
 	hlist_for_each_entry_rcu_notrace(listener, &ibt_listeners[event], node)
 	{
 		if (listener->options.devices &&
-		    !ibt_filter_keeps_record(listener->options.devices, class, &cpu->record, *args))
+		    !ibt_filter_keeps_record(listener->options.devices, class, cpu->record, *args))
 			continue;
 		if (listener->file)
 			ibt_to_ftrace(listener, class, cpu);
 		else
-			ibt_to_perf(ibt_calls[event], class, cpu, regs);
+			ibt_to_perf(&ibt_published[event]->call, class, cpu, regs);
 	}
 }
 
@@ -205,13 +208,14 @@ static int ibt_event_reg(struct trace_event_call *call, enum trace_reg type, voi
 static enum print_line_t ibt_event_print(struct trace_iterator *iter, int flags,
 					 struct trace_event *printed)
 {
-	unsigned int event = container_of(printed, struct ibt_published, call.event)->event;
+	const struct ibt_class *class =
+		container_of(printed, struct ibt_published, call.event)->fields;
 	struct ibt_text text = ibt_text_in(iter->tmp_seq.buffer, IBT_LINE_SIZE);
 	int status = trace_raw_output_prep(iter, printed);
 
 	if (status != TRACE_TYPE_HANDLED)
 		return status;
-	ibt_put_fields(&text, ibt_events[event].class, iter->ent);
+	ibt_put_fields(&text, class, iter->ent);
 	trace_seq_printf(&iter->seq, "%s\n", ibt_text_finish(&text));
 	return trace_handle_return(&iter->seq);
 }
@@ -246,15 +250,14 @@ static void ibt_describe_field(struct ibt_description *description, size_t index
 /* Runs as the module is loaded, before SystemTap's own start. */
 static int ibt_event_init(struct trace_event_call *call)
 {
-	unsigned int event = container_of(call, struct ibt_published, call)->event;
-	const struct ibt_class *class = ibt_events[event].class;
-	struct ibt_description *description = &ibt_descriptions[class - ibt_classes];
+	struct ibt_published *published = container_of(call, struct ibt_published, call);
+	struct ibt_description *description = published->description;
+	const struct ibt_class *class = published->fields;
 	struct ibt_text text = ibt_text_in(description->print_fmt, sizeof(description->print_fmt));
 	const struct ibt_field comm = { "comm", IBT_TYPE_name, 0, IBT_COMM_SIZE };
 	size_t i;
 
 	BUILD_BUG_ON(sizeof(struct trace_entry) != offsetof(struct ibt_header, comm));
-	BUILD_BUG_ON(IBT_MOST_FIELDS > IBT_MAX_FIELDS);
 	ibt_describe_field(description, 0, &comm);
 	for (i = 0; i < class->count; i++)
 		ibt_describe_field(description, i + 1, &class->fields[i]);
@@ -262,14 +265,14 @@ static int ibt_event_init(struct trace_event_call *call)
 	call->print_fmt = ibt_text_finish(&text);
 	call->class->fields_array = description->fields;
 	/* An alias that this kernel lacks gets no "enable" file. */
-	if (!ibt_is_resolved(event))
+	if (!ibt_is_resolved(published->event))
 		call->flags |= TRACE_EVENT_FL_IGNORE_ENABLE;
-	ibt_calls[event] = call;
+	ibt_published[published->event] = published;
 	return trace_event_raw_init(call);
 }
 
 /* The kernel creates a trace event for each pointer in this section of a module. */
-#define IBT_PUBLISH(id)                                                                 \
+#define IBT_PUBLISH(id, class_name, returns, ...)                                       \
 	static struct ibt_published ibt_published_##id = {                              \
 		.call = { .class = &ibt_published_##id.class,                           \
 			  .name = #id,                                                  \
@@ -278,9 +281,11 @@ static int ibt_event_init(struct trace_event_call *call)
 			   .reg = ibt_event_reg,                                        \
 			   .raw_init = ibt_event_init,                                  \
 			   .fields = LIST_HEAD_INIT(ibt_published_##id.class.fields) }, \
+		.fields = &ibt_class_##class_name,                                      \
+		.description = &ibt_description_of_##class_name,                        \
+		.is_return = returns,                                                   \
+		.needs = (const char *const[]){ __VA_ARGS__ },                          \
 		.event = IBT_EVENT_##id,                                                \
 	};                                                                              \
 	static struct trace_event_call *ibt_pointer_to_##id __used                      \
 		__attribute__((section("_ftrace_events"))) = &ibt_published_##id.call;
-
-__PASTE(IBT_SET_, IBTAP_SET)(IBT_PUBLISH)

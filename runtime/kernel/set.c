@@ -1,67 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * A probe set's module: its parameters, and arming only the aliases in use.
- * It reaches into SystemTap's table of probes.
- */
-#include <linux/kprobes.h>
+/* A probe set's module: its parameters, and arming only the aliases in use. */
 #include <linux/moduleparam.h>
-
-#define STP_NEED_PROBE_NAME 1
-
-struct ibt_point {
-	const char *alias;
-	const char *place;
-	const char *binary; /* a module's name, or "kernel" */
-	const char *symbol; /* MODULE:FUNCTION that it lies in, or NULL */
-	bool attached;
-	bool as_asked; /* the kernel has armed it, or not, as we have asked */
-	unsigned long missed;
-};
-
-struct ibt_session {
-	bool running;
-	int errors;
-	int skipped;
-};
-
-static struct ibt_session ibt_get_session(void);
-/* Returns false past the last point. */
-static bool ibt_get_point(size_t index, struct ibt_point *point);
-static void ibt_arm_point(size_t index, bool armed);
-
-/* SystemTap emits its tables after all embedded C; only this macro's use comes later. */
-#undef MODULE_DESCRIPTION
-#define MODULE_DESCRIPTION(ignored)                                                                \
-	static struct ibt_session ibt_get_session(void)                                            \
-	{                                                                                          \
-		return (struct ibt_session){ atomic_read(session_state()) == STAP_SESSION_RUNNING, \
-					     atomic_read(error_count()),                           \
-					     atomic_read(skipped_count()) };                       \
-	}                                                                                          \
-	static bool ibt_get_point(size_t index, struct ibt_point *point)                           \
-	{                                                                                          \
-		const struct stap_kprobe_probe *probe = stap_kprobe_probes + index;                \
-		struct kprobe *kp;                                                                 \
-                                                                                                   \
-		if (index >= ARRAY_SIZE(stap_kprobe_probes))                                       \
-			return false;                                                              \
-		point->alias = probe->probe->pn;                                                   \
-		point->place = probe->probe->pp;                                                   \
-		point->binary = probe->module ?: "";                                               \
-		point->symbol = probe->symbol_name;                                                \
-		point->attached = probe->registered_p;                                             \
-		kp = probe->return_p ? &probe->kprobe->u.krp.kp : &probe->kprobe->u.kp;            \
-		point->as_asked = !probe->registered_p || kprobe_gone(kp) ||                       \
-				  !probe->probe->cond_enabled == !!kprobe_disabled(kp);            \
-		point->missed =                                                                    \
-			kp->nmissed + (probe->return_p ? probe->kprobe->u.krp.nmissed : 0);        \
-		return true;                                                                       \
-	}                                                                                          \
-	static void ibt_arm_point(size_t index, bool armed)                                        \
-	{                                                                                          \
-		stap_probes[stap_kprobe_probes[index].probe->index].cond_enabled = armed;          \
-	}                                                                                          \
-	MODULE_INFO(description, "ibtap probe set " __stringify(IBTAP_SET))
 
 static bool ibt_quiet;
 module_param_named(quiet, ibt_quiet, bool, 0400);
@@ -69,29 +8,7 @@ MODULE_PARM_DESC(quiet, "print nothing, and arm an alias only while its trace ev
 
 static bool ibt_is_printed(unsigned int event)
 {
-	return !ibt_quiet && !ibt_events[event].is_return;
-}
-
-static bool ibt_is_resolved(unsigned int event)
-{
-	struct ibt_point point;
-	size_t i;
-
-	for (i = 0; ibt_get_point(i, &point); i++)
-		if (!strcmp(point.alias, ibt_events[event].alias))
-			return true;
-	return false;
-}
-
-/* In a set with both, completion_error's probe of a datagram's receive serves drop too. */
-static bool ibt_shares_receive(void)
-{
-	return ibt_calls[IBT_EVENT_ib_ipoib_drop] && ibt_calls[IBT_EVENT_ib_ipoib_completion_error];
-}
-
-static bool ibt_is_shared(const struct ibt_point *point)
-{
-	return ibt_shares_receive() && strstr(point->place, "(\"ipoib_ib_handle_rx_wc@");
+	return !ibt_quiet && ibt_is_published(event) && !ibt_published[event]->is_return;
 }
 
 static bool ibt_is_in_use(unsigned int event)
@@ -99,33 +16,69 @@ static bool ibt_is_in_use(unsigned int event)
 	return ibt_is_printed(event) || ibt_has_listeners(event);
 }
 
-/* SystemTap takes all copies of an inline function or none, and healthy packets pass some. */
-static bool ibt_is_idle(unsigned int event, const struct ibt_point *point)
+/* Is @place in the @function, which may end in "*", and go on with ".return" or "|"? */
+static bool ibt_is_in_function(const char *place, const char *function)
 {
-	const char *colon = point->symbol ? strchr(point->symbol, ':') : NULL;
+	const char *name = strstr(place, "function(\"");
+	size_t length = strcspn(function, ".|*");
+	const char *suffix = function + strcspn(function, ".|");
 
-	return event == IBT_EVENT_ib_ipoib_drop && colon && strstr(point->place, ".inline") &&
-	       ibt_never_drops(ibt_freer_named(colon + 1));
+	if (!name || strncmp(name += strlen("function(\""), function, length))
+		return false;
+	return (function[length] == '*' || name[length] == '@' || name[length] == '"') &&
+	       (*suffix == '.') == !!strstr(name, ").return");
 }
 
-static bool ibt_is_needed(unsigned int event, const struct ibt_point *point)
+/* Has the event a probe in one of the @functions, or anywhere if that is NULL? */
+static bool ibt_has_probe(unsigned int event, const char *functions)
 {
-	if (event == IBT_EVENT_ib_ipoib_drop && ibt_is_shared(point))
-		return false;
-	if (event == IBT_EVENT_ib_ipoib_completion_error && ibt_is_shared(point) &&
-	    ibt_is_in_use(IBT_EVENT_ib_ipoib_drop))
-		return true;
-	return ibt_is_in_use(event) && !ibt_is_idle(event, point);
+	const char *alias, *place, *function;
+	size_t i;
+
+	for (i = 0; ibt_get_probe(i, &alias, &place); i++) {
+		if (!alias || strcmp(alias, ibt_aliases[event]))
+			continue;
+		if (!functions)
+			return true;
+		for (function = functions; *function; function += *function == '|') {
+			if (ibt_is_in_function(place, function))
+				return true;
+			function = strchrnul(function, '|');
+		}
+	}
+	return false;
+}
+
+static bool ibt_is_resolved(unsigned int event)
+{
+	return ibt_has_probe(event, NULL);
 }
 
 static void ibt_choose_points(unsigned int event)
 {
+	const struct ibt_hooks *hooks;
 	struct ibt_point point;
 	size_t i;
 
-	for (i = 0; ibt_get_point(i, &point); i++)
-		if (!strcmp(point.alias, ibt_events[event].alias))
-			ibt_arm_point(i, ibt_is_needed(event, &point));
+	for (i = 0; ibt_get_point(i, &point); i++) {
+		bool needed = ibt_is_in_use(event);
+
+		if (strcmp(point.alias, ibt_aliases[event]))
+			continue;
+		for (hooks = ibt_hooks; hooks; hooks = hooks->next)
+			needed = hooks->needs ? hooks->needs(event, &point, needed) : needed;
+		ibt_arm_point(i, needed);
+	}
+}
+
+/* One event's point may serve another too. */
+static void ibt_choose_all_points(void)
+{
+	unsigned int event;
+
+	for (event = 0; event < IBT_EVENT_COUNT; event++)
+		if (ibt_is_published(event))
+			ibt_choose_points(event);
 }
 
 /* Arms and disarms the points as chosen, and checks that SystemTap has done so. */
@@ -144,43 +97,46 @@ static void ibt_apply_choice(void)
 
 static void ibt_arm(unsigned int event)
 {
-	ibt_choose_points(event);
-	if (event == IBT_EVENT_ib_ipoib_drop)
-		ibt_choose_points(IBT_EVENT_ib_ipoib_completion_error);
+	const struct ibt_hooks *hooks;
+
+	ibt_choose_all_points();
 	ibt_apply_choice();
-	if (event == IBT_EVENT_ib_cm_state_change && ibt_quiet && !ibt_has_listeners(event))
-		ibt_forget_states();
-	if (ibt_quiet && !ibt_has_listeners(IBT_EVENT_ib_mad_send) &&
-	    !ibt_has_listeners(IBT_EVENT_ib_mad_retry) &&
-	    !ibt_has_listeners(IBT_EVENT_ib_mad_timeout))
-		ibt_forget_notes();
-}
-
-/* What a change in SystemTap's generated C could break without an error from the compiler. */
-static const char *ibt_broken_hook(void)
-{
-	struct ibt_point point;
-	size_t i;
-
-	for (i = 0; ibt_get_point(i, &point); i++)
-		if (!point.alias || !*point.alias || !strcmp(point.alias, point.place))
-			return "name a probe's alias";
-	return i && !(unsigned long)ibt_probe_is_told ? "tell which probe runs" : NULL;
+	for (hooks = ibt_hooks; hooks; hooks = hooks->next)
+		if (hooks->is_armed)
+			hooks->is_armed(event);
 }
 
 /* From a begin probe, which runs before the points are attached. Returns ibt_broken_hook(). */
 static const char *ibt_set_start(void)
 {
 	const char *broken = ibt_broken_hook();
-	unsigned int event;
 
-	for (event = 0; !broken && event < IBT_EVENT_COUNT; event++)
-		if (ibt_calls[event])
-			ibt_choose_points(event);
+	if (!broken)
+		ibt_choose_all_points();
 	return broken;
 }
 
-/* "driver NAME POINTS ATTACHED BUILD-ID", for each binary that the module was built to probe. */
+/* "lacks ALIAS FUNCTION" for an alias that has only some of its points, and "lacks - MEMBER". */
+static size_t ibt_put_lacks(char *buffer, size_t size)
+{
+	const char *const *need;
+	size_t i, used = 0;
+
+	for (i = 0; i < IBT_EVENT_COUNT; i++) {
+		if (!ibt_is_published(i) || !*ibt_published[i]->needs || !ibt_is_resolved(i))
+			continue;
+		for (need = ibt_published[i]->needs; *need; need++)
+			if (!ibt_has_probe(i, *need))
+				used += scnprintf(buffer + used, size - used, "lacks %s %s\n",
+						  ibt_aliases[i], *need);
+	}
+	for (i = 0; i < ibt_lacking_count; i++)
+		used += scnprintf(buffer + used, size - used, "lacks - %s\n",
+				  ibt_lacking_members[i]);
+	return used;
+}
+
+/* "driver NAME POINTS ATTACHED BUILD-ID", for each binary that the module was built to probe or to read. */
 static size_t ibt_put_drivers(char *buffer, size_t size)
 {
 	struct ibt_point point;
@@ -194,7 +150,7 @@ static size_t ibt_put_drivers(char *buffer, size_t size)
 			points += !strcmp(point.binary, driver->name);
 			attached += !strcmp(point.binary, driver->name) && point.attached;
 		}
-		if (points)
+		if (points || strcmp(driver->name, "kernel"))
 			used += scnprintf(buffer + used, size - used, "driver %s %u %u %*phN\n",
 					  driver->name, points, attached, driver->build_id_len,
 					  driver->build_id_bits);
@@ -202,7 +158,7 @@ static size_t ibt_put_drivers(char *buffer, size_t size)
 	return used;
 }
 
-/* The totals, the drivers, and as far as there is room the alias of each point that has missed hits. */
+/* The totals, the drivers, what they lack, and as far as there is room the alias of each point that has missed hits. */
 static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 {
 	const size_t totals_room = 256;
@@ -216,6 +172,7 @@ static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 	session = ibt_get_session();
 	missed = session.skipped;
 	used = ibt_put_drivers(details, PAGE_SIZE / 4);
+	used += ibt_put_lacks(details + used, PAGE_SIZE / 4);
 	for (i = 0; ibt_get_point(i, &point); i++) {
 		attached += point.attached;
 		missed += point.missed;
@@ -228,7 +185,7 @@ static int ibt_get_status(char *buffer, const struct kernel_param *parameter)
 		buffer, totals_room,
 		"running %d\nquiet %d\npoints %zu\nattached %lu\nmissed %lu\nerrors %d\noverflows %llu\n",
 		session.running, ibt_quiet, i, attached, missed,
-		session.errors + atomic_read(&ibt_failures), ibt_tracker.overflows);
+		session.errors + atomic_read(&ibt_failures), ibt_overflows);
 	memmove(buffer + length, details, used);
 	return length + used;
 }

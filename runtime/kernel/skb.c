@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Copies out of an sk_buff that may be paged, chained, or no sk_buff at all. */
+#include <linux/netdevice.h>
 #include <linux/skbuff.h>
 
+#define IBT_NETDEV(dev, member) ((dev) + offsetof(struct net_device, member))
 #define IBT_SKB(skb, member) ((skb) + offsetof(struct sk_buff, member))
 #define IBT_SHINFO(shinfo, member) ((shinfo) + offsetof(struct skb_shared_info, member))
 #define IBT_MAX_CHAINED_SKBS 64

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "mad.h"
+#include "mad/mad.h"
 
 static void check_line(const char *line)
 {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "mad_tables.h"
+#include "mad/mad_tables.h"
 
 #define ROUNDS 1000
 

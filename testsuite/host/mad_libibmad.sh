@@ -2,7 +2,7 @@
 # The MAD decoder against libibmad, on seeded random MADs.
 . "$(dirname "$0")/../lib.sh"
 
-cc -O1 -Wall -Wextra -Werror -I"$src/runtime" -I"$host_build/runtime" -o compare \
+cc -O1 -Wall -Wextra -Werror -I"$src/runtime/core" -I"$src/tapset" -I"$host_build/runtime" -o compare \
 	"$src/testsuite/host/mad_libibmad.c" "$host_build/runtime/libruntime.a" -libmad
 ./compare >fields.txt
 has "libibmad's PortRcvErrorDetails is compared" fields.txt '^same PortRcvErrorDetails PortLoopingErrors PortLoopingErrors$'

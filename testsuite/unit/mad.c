@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "events.h"
-#include "mad_tables.h"
+#include "mad/mad_tables.h"
 #include "unit.h"
 
 #define KEY 0xa5

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ledger.h"
-#include "stat.h"
+#include "stat/stat.h"
 #include "unit.h"
 
 #define SAMPLES 1000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "enums.h"
-#include "tracker.h"
+#include "cm/tracker.h"
 #include "unit.h"
 
 #define CAPACITY 13

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* ib_cm.state_change: feeds the tracker from the points that state.stp watches. */
+
+#ifndef IBTAP_CONNECTIONS
+#define IBTAP_CONNECTIONS 65536
+#elif IBTAP_CONNECTIONS < 1 || IBTAP_CONNECTIONS > 4194304
+#error "IBTAP_CONNECTIONS must be from 1 to 4194304"
+#endif
+
+#define IBT_LAST_CONNECTION 2UL /* in place of a cm_id: the last one that the task saw */
+#define IBT_NO_ARGUMENT 3UL /* likewise: the compiler has optimised it away */
+#define IBT_MAX_WAIT_NS NSEC_PER_MSEC
+
+/* What a point says about its task; otherwise a cause, which the task now sets out on. */
+enum {
+	IBT_CAUSE_DONE = IBT_UNKNOWN,
+	IBT_CAUSE_SAME = -2,
+	IBT_CAUSE_BIRTH = -3,
+	IBT_CAUSE_WORK = -4, /* the point has no connection yet, only a struct cm_work */
+};
+
+/* The state change of a CPU's hit, if cm_id is set. */
+struct ibt_observer {
+	unsigned long cm_id;
+	unsigned long request;
+	struct ibt_change change;
+	u32 reports;
+	const atomic_t *in_handler;
+};
+
+static DEFINE_PER_CPU(struct ibt_observer, ibt_observers);
+static DEFINE_RAW_SPINLOCK(ibt_state_lock);
+static struct ibt_connection_state ibt_connection_states[IBTAP_CONNECTIONS];
+static u32 ibt_connection_buckets[IBTAP_CONNECTIONS];
+static struct ibt_tracker ibt_tracker = {
+	.entries = ibt_connection_states,
+	.buckets = ibt_connection_buckets,
+	.capacity = IBTAP_CONNECTIONS,
+};
+
+/*
+ * What a task is doing in ib_cm, for return probes, which have no arguments. The top byte of
+ * a kernel address has all its bits set, so the cause takes its place.
+ */
+static void ibt_note_task(unsigned long cm_id, s8 cause)
+{
+	ibt_note(ibt_task_key(IBT_NOTE_CM_TASK), (u64)cm_id << 8 | (u8)cause);
+}
+
+static s8 ibt_cause_of_work(unsigned long work)
+{
+	switch (ibt_u32(work + IBT_AT(cm_work, cm_event_event))) {
+	case IBT_CM_EVENT_TYPE_REQ_RECEIVED:
+		return IBT_CAUSE_CM_REQ_HANDLER;
+	case IBT_CM_EVENT_TYPE_REP_RECEIVED:
+		return IBT_CAUSE_CM_REP_HANDLER;
+	case IBT_CM_EVENT_TYPE_RTU_RECEIVED:
+		return IBT_CAUSE_CM_RTU_HANDLER;
+	case IBT_CM_EVENT_TYPE_MRA_RECEIVED:
+		return IBT_CAUSE_CM_MRA_HANDLER;
+	case IBT_CM_EVENT_TYPE_REJ_RECEIVED:
+		return IBT_CAUSE_CM_REJ_HANDLER;
+	case IBT_CM_EVENT_TYPE_DREQ_RECEIVED:
+		return IBT_CAUSE_CM_DREQ_HANDLER;
+	case IBT_CM_EVENT_TYPE_DREP_RECEIVED:
+		return IBT_CAUSE_CM_DREP_HANDLER;
+	case IBT_CM_EVENT_TYPE_SIDR_REQ_RECEIVED:
+		return IBT_CAUSE_CM_SIDR_REQ_HANDLER;
+	case IBT_CM_EVENT_TYPE_SIDR_REP_RECEIVED:
+		return IBT_CAUSE_CM_SIDR_REP_HANDLER;
+	case IBT_CM_EVENT_TYPE_TIMEWAIT_EXIT:
+		return IBT_CAUSE_CM_TIMEWAIT_HANDLER;
+	}
+	return IBT_UNKNOWN;
+}
+
+static void ibt_note_work(unsigned long work)
+{
+	ibt_note_task(0, ibt_cause_of_work(work));
+	ibt_note(ibt_task_key(IBT_NOTE_CM_REQUEST),
+		 ibt_pointer(work + IBT_AT(cm_work, mad_recv_wc)));
+}
+
+/* Called with the lock held, so that sightings are in the order of the changes. */
+static struct ibt_connection_state *ibt_sight(struct ibt_observer *cpu, unsigned long cm_id,
+					      int cause)
+{
+	struct ibt_sighting seen = { .time_ns = ktime_get_mono_fast_ns() };
+	s64 task = ibt_recall(ibt_task_key(IBT_NOTE_CM_TASK)), state;
+	struct ibt_connection_state *entry;
+	bool remembered = cm_id == IBT_LAST_CONNECTION;
+
+	seen.cm_id = remembered ? task >> 8 : cm_id;
+	seen.cause = (s8)task;
+	seen.born = cause == IBT_CAUSE_BIRTH;
+	seen.next_cause = cause >= IBT_CAUSE_DONE ? cause : seen.cause;
+	ibt_note_task(seen.cm_id, seen.next_cause);
+
+	/* A remembered connection that is no longer in the table may have been freed. */
+	if (remembered && !ibt_is_tracked(&ibt_tracker, seen.cm_id))
+		return NULL;
+	state = ibt_u32(IBT_CM_ID(seen.cm_id, id_state));
+	if (state == IBT_UNKNOWN)
+		return NULL;
+	seen.state = state;
+	seen.local_id = ibt_net32(IBT_CM_ID(seen.cm_id, id_local_id));
+	seen.dead = (s32)ibt_u32(IBT_CM_ID(seen.cm_id, refcount)) <= 0;
+
+	entry = ibt_track(&ibt_tracker, &seen, &cpu->change);
+	if (entry) {
+		cpu->cm_id = seen.cm_id;
+		cpu->request = seen.cause == cpu->change.cause ?
+				       ibt_recall(ibt_task_key(IBT_NOTE_CM_REQUEST)) :
+				       0;
+	}
+	return entry;
+}
+
+/* Lets the CPU with a connection's previous change finish reporting it. */
+static void ibt_await_report(unsigned int reporter, u32 report)
+{
+	const struct ibt_observer *other = per_cpu_ptr(&ibt_observers, reporter);
+	u64 deadline;
+
+	if (!report || reporter == raw_smp_processor_id())
+		return;
+	deadline = ktime_get_mono_fast_ns() + IBT_MAX_WAIT_NS;
+	while (READ_ONCE(other->reports) == report && atomic_read(other->in_handler) &&
+	       ktime_get_mono_fast_ns() < deadline)
+		cpu_relax();
+}
+
+/*
+ * Has the connection changed state? Every probe of one hit gets the same answer.
+ * @in_handler is non-zero until this probe's output has been handed over.
+ */
+static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic_t *in_handler,
+				       unsigned long cm_id, int cause)
+{
+	struct ibt_observer *cpu = raw_cpu_ptr(&ibt_observers);
+	struct ibt_connection_state *entry = NULL, previous = {};
+	unsigned long flags;
+	bool newly_full;
+
+	if (!ibt_first_in_hit(&ibt_this_cpu()->observed, site, 0))
+		return cpu->cm_id;
+	cpu->cm_id = 0;
+	cpu->in_handler = in_handler;
+	if (cm_id == IBT_NO_ARGUMENT) {
+		ibt_fail(
+			"ib_cm.state_change: this kernel hides the connection at %s, so changes may be missed",
+			site->point);
+		return false;
+	}
+
+	raw_spin_lock_irqsave(&ibt_state_lock, flags);
+	WRITE_ONCE(cpu->reports, cpu->reports + 1);
+	newly_full = !ibt_tracker.overflows;
+	if (cause == IBT_CAUSE_WORK)
+		ibt_note_work(cm_id);
+	else
+		entry = ibt_sight(cpu, cm_id, cause);
+	newly_full &= ibt_tracker.overflows > 0;
+	WRITE_ONCE(ibt_overflows, ibt_tracker.overflows);
+	if (entry) {
+		previous = *entry;
+		entry->reporter = raw_smp_processor_id();
+		entry->report = cpu->reports;
+	}
+	raw_spin_unlock_irqrestore(&ibt_state_lock, flags);
+
+	if (newly_full)
+		_stp_warn(
+			"ib_cm.state_change: the table of %d connections is full, and changes of further ones are missed; raise it with -DIBTAP_CONNECTIONS=N\n",
+			IBTAP_CONNECTIONS);
+	ibt_await_report(previous.reporter, previous.report);
+	return cpu->cm_id;
+}
+
+/* What the table holds goes stale while the points are disarmed. */
+static void ibt_cm_is_armed(unsigned int event)
+{
+	if (event != IBT_EVENT_ib_cm_state_change || ibt_is_in_use(event))
+		return;
+	synchronize_rcu();
+	ibt_tracker_clear(&ibt_tracker);
+}
+
+static void ibt_start_cm(void)
+{
+	static struct ibt_hooks hooks = { .is_armed = ibt_cm_is_armed };
+
+	ibt_add_hooks(&hooks);
+}
+
+static void ibt_read_changed_connection(struct ibt_connection_fields *out)
+{
+	const struct ibt_observer *cpu = raw_cpu_ptr(&ibt_observers);
+	s8 state = cpu->change.new_state;
+
+	ibt_read_connection(out, cpu->cm_id);
+	/* The connection may have moved on since. */
+	out->cm_state = state;
+	out->local_id = cpu->change.local_id;
+	/* A new passive end has no owner yet, so its addresses are in the request only. */
+	if (ibt_is_kernel(cpu->request) &&
+	    (state == IBT_CM_STATE_REQ_RCVD || state == IBT_CM_STATE_SIDR_REQ_RCVD))
+		ibt_add_received_request(out, cpu->request);
+}
+
+static void ibt_read_transition(struct ibt_transition_fields *out)
+{
+	const struct ibt_change *change = raw_cpu_ptr(&ibt_observers.change);
+
+	out->old_state = change->old_state;
+	out->new_state = change->new_state;
+	out->cause = change->cause;
+	out->dwell_ns = change->dwell_ns;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Readers for IPoIB's packets, on their way out and in. */
+#include <linux/if_ether.h>
+
+enum {
+	IBT_IPOIB_HEADER_SIZE = 4,
+	IBT_GRH_SIZE = 40,
+	IBT_GRH_DGID = 24,
+	IBT_WC_GRH = 1,
+	IBT_MULTICAST_QPN = 0xffffff,
+	IBT_RING_SLOT = (1 << 30) - 1, /* a wr_id less the driver's two flags */
+	IBT_MAX_RING = 8192,
+	/* What a connected-mode receive buffer holds before its pages. */
+	IBT_RC_HEAD_SIZE = (65520 + IBT_IPOIB_HEADER_SIZE) % PAGE_SIZE,
+};
+
+/* The send that a CPU is posting, for posted.stp. */
+struct ibt_post {
+	unsigned long priv;
+	s64 length;
+};
+
+static DEFINE_PER_CPU(struct ibt_post, ibt_posting) __maybe_unused;
+
+/* Fills in what the packet's own bytes say. */
+static __always_inline void ibt_parse_packet(struct ibt_packet_fields *out,
+					     const struct ibt_bytes *bytes)
+{
+	/* As far as the target's address in an ARP packet. */
+	u8 gathered[IBT_IPOIB_HEADER_SIZE + 56];
+	unsigned long header = bytes->start, source = 0, destination = 0;
+	size_t length = bytes->linear;
+	int version = 0;
+
+	if (unlikely(length < sizeof(gathered) && length < bytes->length)) {
+		length = ibt_copy_bytes(bytes, 0, gathered, min(sizeof(gathered), bytes->length));
+		header = (unsigned long)gathered;
+	}
+	out->protocol = length < IBT_IPOIB_HEADER_SIZE ? IBT_UNKNOWN : ibt_net16(header);
+	if (out->protocol == ETH_P_IP)
+		version = 4, source = 12, destination = 16;
+	else if (out->protocol == ETH_P_IPV6)
+		version = 6, source = 8, destination = 24;
+	else if (out->protocol == ETH_P_ARP || out->protocol == ETH_P_RARP)
+		version = 4, source = 28, destination = 52;
+	if (length < IBT_IPOIB_HEADER_SIZE + destination + (version == 4 ? 4 : 16))
+		version = 0;
+	ibt_set_ip(&out->saddr, version, header + IBT_IPOIB_HEADER_SIZE + source);
+	ibt_set_ip(&out->daddr, version, header + IBT_IPOIB_HEADER_SIZE + destination);
+	out->payload = 0;
+}
+
+static __always_inline s32 ibt_datagram_type(const u8 *gid)
+{
+	if (gid[0] != 0xff)
+		return IBT_IPOIB_PKT_TYPE_UNICAST;
+	/* RFC 4391: ff1X:401b:PKEY::ffff:ffff */
+	return ibt_be16(gid + 2) == 0x401b && ibt_be32(gid + 12) == 0xffffffff ?
+		       IBT_IPOIB_PKT_TYPE_BROADCAST :
+		       IBT_IPOIB_PKT_TYPE_MULTICAST;
+}
+
+static void ibt_read_no_packet(struct ibt_packet_fields *out, unsigned long skb)
+{
+	*out = ibt_unknown_packet;
+	if (ibt_is_kernel(skb))
+		out->skb = skb;
+	ibt_this_cpu()->payload.length = 0;
+}
+
+/*
+ * The driver puts the destination's hardware address in front of the IPoIB
+ * header. The MAC header points there, however much has been pulled since.
+ */
+static void ibt_read_datagram(struct ibt_packet_fields *out, unsigned long skb)
+{
+	struct ibt_bytes *bytes = &ibt_this_cpu()->payload;
+	s64 mac = ibt_u16(IBT_SKB(skb, mac_header)), length = ibt_u32(IBT_SKB(skb, len));
+	unsigned long address = ibt_pointer(IBT_SKB(skb, head)) + mac;
+	long pulled = ibt_pointer(IBT_SKB(skb, data)) - (address + IBT_HWADDR_SIZE);
+	s64 paged = ibt_u32(IBT_SKB(skb, data_len));
+
+	if (unlikely(mac < 0 || mac == U16_MAX || length + pulled < paged)) {
+		ibt_read_no_packet(out, skb);
+		out->length = length;
+		return;
+	}
+	*bytes = (struct ibt_bytes){ skb, address + IBT_HWADDR_SIZE, length + pulled - paged,
+				     length + pulled };
+	ibt_parse_packet(out, bytes);
+	out->length = length;
+	out->dqpn = ibt_net32(address) & 0xffffff;
+	ibt_copy_or_clear(out->dgid, address + IBT_HWADDR_GID, IBT_GID_SIZE);
+	out->pkt_type = ibt_datagram_type(out->dgid);
+	out->skb = skb;
+}
+
+static void ibt_read_connected(struct ibt_packet_fields *out, unsigned long skb)
+{
+	ibt_read_datagram(out, skb);
+	out->pkt_type = IBT_IPOIB_PKT_TYPE_CONNECTED_UNICAST;
+}
+
+/* The skb that @wc completes, in a ring whose entries have this @size and keep it at @offset. */
+static unsigned long ibt_ring_skb(unsigned long ring, size_t size, size_t offset, unsigned long wc)
+{
+	u64 slot = ibt_u64(wc + IBT_AT(ib_wc, wr_id)) & IBT_RING_SLOT;
+
+	return slot < IBT_MAX_RING ? ibt_pointer(ibt_pointer(ring) + slot * size + offset) : 0;
+}
+
+#define IBT_RING_SKB(ring, type, wc) ibt_ring_skb(ring, IBT_SIZE(type), IBT_AT(type, skb), wc)
+
+static unsigned long ibt_wc_context(unsigned long wc)
+{
+	return ibt_pointer(ibt_wc_qp(wc) + IBT_AT(ib_qp, qp_context));
+}
+
+static void ibt_read_ud_sent(struct ibt_packet_fields *out, unsigned long dev, unsigned long wc)
+{
+	ibt_read_datagram(out,
+			  IBT_RING_SKB(IBT_PRIV(ibt_ipoib_priv(dev), tx_ring), ipoib_tx_buf, wc));
+}
+
+static void ibt_read_rc_sent(struct ibt_packet_fields *out, unsigned long wc)
+{
+	unsigned long ring = ibt_wc_context(wc) + IBT_AT(ipoib_cm_tx, tx_ring);
+
+	ibt_read_connected(out, IBT_RING_SKB(ring, ipoib_tx_buf, wc));
+}
+
+/* The packet starts @skip bytes into the buffer, of which @head bytes are in a row. */
+static bool ibt_read_received(struct ibt_packet_fields *out, unsigned long dev, unsigned long wc,
+			      unsigned long skb, size_t skip, size_t head)
+{
+	struct ibt_bytes *bytes = &ibt_this_cpu()->payload;
+	s64 length = ibt_u32(wc + IBT_AT(ib_wc, byte_len)) - skip;
+	struct ibt_neighbour_fields self;
+
+	if (!skb || length < 0 || ibt_u32(wc + IBT_AT(ib_wc, status)) != IBT_WC_STATUS_SUCCESS) {
+		ibt_read_no_packet(out, skb);
+		return false;
+	}
+	*bytes = (struct ibt_bytes){ skb, ibt_pointer(IBT_SKB(skb, data)) + skip,
+				     min_t(size_t, length, head), length };
+	ibt_parse_packet(out, bytes);
+	ibt_read_neighbour(&self, ibt_pointer(IBT_NETDEV(dev, dev_addr)));
+	out->length = length;
+	out->dqpn = self.dqpn;
+	memcpy(out->dgid, self.dgid, IBT_GID_SIZE);
+	out->skb = skb;
+	return true;
+}
+
+static void ibt_read_ud_received(struct ibt_packet_fields *out, unsigned long dev, unsigned long wc)
+{
+	unsigned long skb = IBT_RING_SKB(IBT_PRIV(ibt_ipoib_priv(dev), rx_ring), ipoib_rx_buf, wc);
+
+	if (!ibt_read_received(out, dev, wc, skb, IBT_GRH_SIZE, SIZE_MAX))
+		return;
+	if (ibt_u32(wc + IBT_AT(ib_wc, wc_flags)) & IBT_WC_GRH)
+		ibt_read_gid(out->dgid, ibt_pointer(IBT_SKB(skb, data)) + IBT_GRH_DGID);
+	out->pkt_type = ibt_datagram_type(out->dgid);
+	if (out->pkt_type != IBT_IPOIB_PKT_TYPE_UNICAST)
+		out->dqpn = IBT_MULTICAST_QPN;
+}
+
+static void ibt_read_rc_received(struct ibt_packet_fields *out, unsigned long dev, unsigned long wc)
+{
+	unsigned long priv = ibt_ipoib_priv(dev);
+	unsigned long ring = ibt_pointer(IBT_PRIV(priv, cm_srq)) ?
+				     IBT_PRIV(priv, cm_srq_ring) :
+				     ibt_wc_context(wc) + IBT_AT(ipoib_cm_rx, rx_ring);
+
+	if (ibt_read_received(out, dev, wc, IBT_RING_SKB(ring, ipoib_cm_rx_buf, wc), 0,
+			      IBT_RC_HEAD_SIZE))
+		out->pkt_type = IBT_IPOIB_PKT_TYPE_CONNECTED_UNICAST;
+}

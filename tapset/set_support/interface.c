@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* For the runtime's filter of devices: where an interface is plugged in. */
+
+static __always_inline unsigned long ibt_adapter_name_at(unsigned long dev)
+{
+	return ibt_pointer(IBT_PRIV(ibt_ipoib_priv(dev), ca)) + IBT_AT(ib_device, name);
+}
+
+static __always_inline int ibt_interface_port(unsigned long dev)
+{
+	return ibt_u8(IBT_PRIV(ibt_ipoib_priv(dev), port));
+}
