@@ -93,7 +93,7 @@ function class_functions(name,    parameters, args) {
 		return
 	put("\nfunction _ib_save_" name ":string(" substr(parameters, 3) ")\n%{ /* pure */")
 	put("\tIBT_READ(CONTEXT, " name ", 1" args ");")
-	put("\tibt_save(STAP_RETVALUE, MAXSTRINGLEN, sizeof(struct ibt_" class_group[name, 1] "_fields));\n%}")
+	put("\tibt_save_call(STAP_RETVALUE, MAXSTRINGLEN, sizeof(struct ibt_" class_group[name, 1] "_fields));\n%}")
 }
 
 function area_stp(area,    a, m, c, path) {

@@ -3,7 +3,7 @@
 EXTRA_DIST += testsuite/run testsuite/build-on-host testsuite/copy-sources testsuite/lib.sh \
 	testsuite/modules.sh testsuite/chains.awk testsuite/compare-readers testsuite/mutate-trace \
 	testsuite/cppcheck-kernel.h testsuite/lab testsuite/host testsuite/buildok testsuite/live \
-	testsuite/matrix testsuite/traces testsuite/bench testsuite/fuzz
+	testsuite/matrix testsuite/traces testsuite/new_area testsuite/bench testsuite/fuzz
 
 .PHONY: check-matrix
 check-matrix:

@@ -9,7 +9,6 @@
 #define INIT_RDMA_OBJ_SIZE(type, ours, member) .size_##type = 1
 #define __stringify(x) #x
 #define __PASTE(a, b) a##b
-#define IBT_SET_IBTAP_SET(event)
 #define __always_inline inline
 #define __maybe_unused
 #define __force

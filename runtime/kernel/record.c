@@ -63,7 +63,7 @@ static __maybe_unused void ibt_argstr(char *buffer, size_t size)
 }
 
 /* A call may free its object, so its return gets a copy of the first group, by way of a string. */
-static __maybe_unused void ibt_save(char *buffer, size_t room, size_t size)
+static __maybe_unused void ibt_save_call(char *buffer, size_t room, size_t size)
 {
 	const u8 *group = ibt_this_cpu()->record + sizeof(struct ibt_header);
 

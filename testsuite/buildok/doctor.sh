@@ -16,7 +16,7 @@ healthy() {
 		"0 This host can compile scripts."
 	has "a trivial probe has been compiled" healthy.txt 'ok +a trivial probe compiles'
 	same "all enums of the drivers are compared" "$(awk '/ok .* enums of/ { n += $2 } END { print n }' healthy.txt)" \
-		"$(count '^enum .* ib_[a-z]*:' /src/runtime/enums.def)"
+		"$(cat /src/tapset/*/*.def | count '^enum [^ ]* [^ ]* [a-z_]*:' -)"
 }
 
 no_headers() {

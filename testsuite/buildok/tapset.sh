@@ -55,7 +55,7 @@ empty "each hit of ib_cm.* has the connection" comm -13 <(offered ib_cm) \
 	<(grep -m 1 '^ib_cm ' "$src/testsuite/buildok/names.txt" | cut -d' ' -f2- | xargs -n 1 | sort)
 
 stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
-same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read(' | wc -l)" 1
+same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read_[a-z_]*(' | wc -l)" 1
 
 other='global length, mode
 	function hexdump(a, b) { return a + b }
@@ -68,12 +68,16 @@ same "another script comes out as it does without the tapset, even with a hexdum
 stap -p2 -e 'probe begin { println(ib_cm_state_num2str(1), _hexdump(0, 1)) }' >helpers.txt
 empty "the helpers need no InfiniBand module" sed -En '/dwarf_cast|module\("/p' helpers.txt
 
+stap -p3 -e 'probe ib_cm.state_change { println(new_state) }' >one_area.c
+same "a script gets the C of its own area and those below it, and reads only their drivers" \
+	"$(grep -oE 'define IBT_CODE_OF_[a-z_]+|_ib_set_member.*IBT_MEMBER_ipoib' one_area.c | cut -c20- | sort -u | xargs)" "cm common mad runtime verbs"
+
 # Where the modules are compressed, Debian's SystemTap finds their debug info only with this.
 plain='links=(/root/.systemtap/ofed/debug_links-*)
 	SYSTEMTAP_DEBUGINFO_PATH=/usr/lib/debug:${links[0]} stap -p2 -I /usr/local/share/systemtap/tapset -e "$1"'
 lab exec bash -c "$plain" - 'probe begin { ib_dprint_on() } probe ib_cm.state_change { hexdump(cm_id, 1) }' >plain.txt
 has "plain stap needs no flag but -I" plain.txt 'function."cm_destroy_id@'
-grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/ofed_cm_state.stp" | cut -d'"' -f2 | sort -u >watched.txt
+grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/cm/state.stp" | cut -d'"' -f2 | sort -u >watched.txt
 grep -o 'function("[a-z_]*' plain.txt | cut -d'"' -f2 | sort -u >placed.txt
 empty "every point that state_change watches is there" comm -23 watched.txt placed.txt
 
@@ -82,11 +86,11 @@ same "stap knows the kernel by the release that uname gives, or it would run no 
 
 mkdir changed
 lab exec cp -r /usr/local/share/systemtap/tapset/linux changed/
-sed -i 's/<unreadable>/<illegible>/' changed/linux/ofed_runtime.stp
+sed -i 's/<unreadable>/<illegible>/' changed/linux/ofed_code.stpm
 cache_key() {
 	lab exec bash -c 'stap -vv -p3 -I "$1" -e "probe begin { hexdump(0, 1) }" 2>&1 >/dev/null' - "$1" |
 		grep -om1 'stap_[0-9a-f]\{32\}'
 }
 first=$(cache_key changed)
-sed -i 's/<illegible>/<unreadable>/' changed/linux/ofed_runtime.stp
+sed -i 's/<illegible>/<unreadable>/' changed/linux/ofed_code.stpm
 check "a changed runtime has another key in stap's cache" test "$first" != "$(cache_key changed)"

@@ -6,12 +6,14 @@ cd "$host_build/source"
 sources() {
 	find "$@" -type f | sort
 }
-mapfile -t c_files < <(sources runtime ibtap scripts testsuite | grep '\.[ch]$')
+mapfile -t c_files < <(sources runtime tapset ibtap scripts testsuite | grep '\.[ch]$')
 mapfile -t scripts < <(sources quickstart .ci completion scripts testsuite |
 	xargs grep -lE '^(#!/bin/(bash|busybox)|# shellcheck shell=)')
-mapfile -t in_kernel < <(printf '%s\n' "${c_files[@]}" | grep -E '/(kernel|adapter)/.*\.c$')
-mapfile -t on_host < <(printf '%s\n' "${c_files[@]}" | grep -vE '/(kernel|adapter)/' | grep '\.c$')
-includes=(-Iruntime -Iibtap -I"$host_build/runtime")
+mapfile -t portable < <(sed -n 's|^#include "\(.*\)"|tapset/\1|p' "$host_build/runtime/areas.c")
+mapfile -t on_host < <(printf '%s\n' "${c_files[@]}" | grep -vE '/(kernel|adapter|new_area)/|^tapset/' | grep '\.c$')
+on_host+=("${portable[@]}")
+mapfile -t in_kernel < <(printf '%s\n' "${c_files[@]}" | grep '\.c$' | grep -vxFf <(printf '%s\n' "${on_host[@]}"))
+includes=(-Iruntime/core -Itapset -Iibtap -I"$host_build/runtime")
 cppcheck=(cppcheck --quiet --error-exitcode=1 --inline-suppr '--enable=warning,performance,portability')
 read -ra defines < <(echo 'defines: ; @echo $(subst \,,$(filter -I% -D_GNU%,$(DEFS) $(IBTAP_CFLAGS)))' |
 	make -s -C "$host_build" -f Makefile -f - defines)
@@ -20,9 +22,11 @@ check "clang-format, on ${#c_files[@]} files" clang-format --dry-run --Werror "$
 check "cppcheck, on ${#on_host[@]} files for the host" "${cppcheck[@]}" "${includes[@]}" -U__KERNEL__ "${on_host[@]}"
 check "cppcheck, on ${#in_kernel[@]} files for the kernel" "${cppcheck[@]}" --include=testsuite/cppcheck-kernel.h \
 	-DIBTAP_CONNECTIONS=9 -DCONFIG_X86_64 "${in_kernel[@]}"
-check "clang-tidy" clang-tidy --quiet runtime/*.c ibtap/*.c -- -std=gnu11 "${includes[@]}" "${defines[@]}" \
+check "clang-tidy" clang-tidy --quiet runtime/core/*.c "${portable[@]}" ibtap/*.c -- -std=gnu11 "${includes[@]}" "${defines[@]}" \
 	-DPACKAGE_STRING='""' -DMODULE_DIR='""' -DSET_DIR='""' -DSET_FLAGS= -DOFED_STAP='"ofed-stap"'
 check "shellcheck, on ${#scripts[@]} scripts" shellcheck -x "${scripts[@]}"
-check "mandoc" mandoc -Tlint -Wwarning man/*.[1-8] "$host_build"/stage/man3/*
+check "mandoc" mandoc -Tlint -Wwarning man/*.[1-8] "$host_build"/stage/{*.5,man3/*}
 empty "no C, tapset or shell file has passed 500 lines" \
-	awk 'FNR == 501 { print FILENAME }' "${c_files[@]}" "${scripts[@]}" tapset/*.stp
+	awk 'FNR == 501 { print FILENAME }' "${c_files[@]}" "${scripts[@]}" tapset/*/*.stp
+empty "the runtime names no driver" \
+	found -rnE 'IBT_(AT|SIZE)\((ib|cm|ipoib|rdma|sa)_|IBT_EVENT_[a-z]|ipoib|ib_cm|rdma_cm|ib_core' runtime

@@ -16,6 +16,6 @@ same "the runtime package has the command and its completion, and no tapset" \
 dpkg-deb -f ibtap_*.deb Depends Recommends | tr ',:' '\n' >needs.txt
 empty "and needs no compiler" found -E '^ *(gcc|make|binutils|systemtap)( |$)' needs.txt
 files ibtap-tapset_*.deb >tapset.txt
-for file in bin/ofed-stap share/systemtap/tapset/linux/ofed_runtime.stp share/ibtap/sets/faults.stp share/man/man5/stapprobes.ofed.5.gz; do
+for file in bin/ofed-stap share/systemtap/tapset/linux/ofed_code.stpm share/ibtap/sets/faults.stp share/man/man5/stapprobes.ofed.5.gz; do
 	has "the other has $file" tapset.txt "^./usr/$file\$"
 done

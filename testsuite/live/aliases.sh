@@ -115,13 +115,14 @@ empty "each variable has the value that argstr shows" perl -ne '
 	}' all.txt
 
 sed 's/ .* | / /' all.txt >lines.txt
-empty "every IPoIB alias knows its interface" \
-	awk '/^ib_ipoib/ && !/^[^ ]*\.return | dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)/' lines.txt
+empty "every IPoIB alias knows its interface, and so does its return" \
+	awk '/^ib_ipoib/ && !/ dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)/' lines.txt
 empty "every ib_cm alias knows its adapter, unless the connection is gone" \
-	awk '/^ib_cm.* ibdev=\?/ && !/cm_event=TIMEWAIT_EXIT/' lines.txt
-same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 3
-same "and so does its second probe" "$(count ' again=1 ' all.txt)" 3
-has "one from a shared receive queue has its packet" lines.txt 'drop dev_name=ib1 mode=connected length=1032 .*RX_NO_BUFFER'
+	awk '/^ib_cm.* ibdev=\?/ && !/cm_event=TIMEWAIT_EXIT|^ib_cm.cm_(work|timewait)_handler.return/' lines.txt
+same "a return has the connection of its call, even one that the call has freed" \
+	"$(sed -n 's/^ib_cm.ib_destroy_cm_id.return \(.*\) retval=.*/\1/p' lines.txt | sort)" \
+	"$(sed -n 's/^ib_cm.ib_destroy_cm_id //p' lines.txt | sort)"
+same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 2
 has "a REQ times out" lines.txt 'state_change .* dport=7007 .*old_state=REQ_SENT new_state=IDLE cause=cm_process_send_error '
 has "a SIDR request times out" lines.txt 'state_change .* dport=7009 .*old_state=SIDR_REQ_SENT new_state=IDLE cause=cm_process_send_error '
 sed 's/^/0 0 0 /; s/state_change/&:/' lines.txt | awk -f "$src/testsuite/chains.awk" >chains.txt

@@ -313,7 +313,7 @@ logged 'TOO_LONG_\w+' 'too long to send'
 has "the kernel logs the peer's MTU, with IPoIB's header" dmesg.txt 'packet len 9033 \(> 8180\)'
 same "and the two queries that were refused" "$(count 'ib_sa_path_rec_get failed: -12' dmesg.txt)" 2
 same "every reason has fired" "$(value drop_reason <drops.txt | sort -u)" \
-	"$(sed -n '/^enum ipoib_drop_reason/,/^$/s/^\t//p' "$src/runtime/enums.def" | xargs -n 1 | sort)"
+	"$(sed -n '/^enum ipoib_drop_reason/,/^$/s/^\t//p' "$src/tapset/ipoib/ipoib.def" | xargs -n 1 | sort)"
 has "MCAST_NOT_READY: a broadcast" drops.txt 'pkt_type=BROADCAST .* drop_reason=MCAST_NOT_READY counted=tx_dropped '
 has "TOO_LONG_DATAGRAM: both sizes, and the peer" drops.txt \
 	'length=9032 .* daddr=198.51.100.13 .* drop_reason=TOO_LONG_DATAGRAM counted=tx_dropped\+tx_errors mtu=2044 '

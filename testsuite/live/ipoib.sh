@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 # "CONVERTER C-NAME VALUE" for each enumerator in this kernel's debug info.
-awk '$1 == "enum" && $4 != "-" { sub(":", " ", $4); print $2, $3, $4 }' "$src/runtime/enums.def" >enums.txt
+awk '$1 == "enum" && $4 != "-" { sub(":", " ", $4); print $2, $3, $4 }' "$src"/tapset/*/*.def >enums.txt
 echo "flags IB_SEND_ ib_core ib_send_flags" >>enums.txt
 lab exec bash -c 'for module in ib_core ib_cm ib_ipoib; do
 	readelf --debug-dump=info --dwarf-depth=3 "$(find /usr/lib/debug/lib/modules -name "$module.ko")" |
@@ -36,12 +36,18 @@ probe ib_ipoib.UD.ipoib_send, ib_ipoib.CM.ipoib_cm_send {
 		ib_dprint_on()
 	}
 }
+probe ib_ipoib.UD.ipoib_ib_handle_rx_wc, ib_ipoib.CM.ipoib_cm_handle_rx_wc {
+	if (dev_name != "ib1" || length < 1000)
+		next
+	printf("received %s\n", _skbdump(skb))
+	ib_dprint()
+}
 probe ib_ipoib.UD.ipoib_ib_handle_tx_wc { if (length == 41 + 32) ib_dprint_off() }
 probe begin {
 	printf("wild %s|%s|%s|%s|%s\n", _hexdump(0, 4), _hexdump(0x400000, 4), _hexdump(0xdead000000000100, 4),
 	       _hexdump(0xffffffffff600000, 4), _hexdump(-22, 4))
 	printf("wild skb %s|%s\n", _skbdump(0), _skbdump(0x6b6b6b6b6b6b6b6b))
-	hexdump(0, 1); skbdump(8)
+	hexdump(0, 1); skbdump(8); ib_dprint()
 	printf("unknown %s %d %d %s\n", ib_cm_state_num2str(42), ib_cm_state_str2num("nonesuch"),
 	       ipoib_protocol_str2num(ipoib_protocol_num2str(0x806)), ib_wr_flags2str(0x4a))
 	printf("own %d\n", ipoib_pkt_type_str2num(ipoib_pkt_type_num2str(2)))
@@ -113,6 +119,12 @@ check "the paged packet is paged" test "$(value linear <paged.txt)" -lt 1000
 same "skbdump reads its pages, up to the limit" "$(sed -n '/^0030:/,/left out/p' paged.txt)" \
 	"$(awk 'BEGIN { for (at = 48; at < 2048; at++) printf "%s %02x%s", at % 16 ? "" : sprintf("%04x:", at), (at - 32) % 13, at % 16 == 15 ? "\n" : ""
 		print "... 57984 more bytes left out" }')"
+for file in ud.txt paged.txt; do
+	same "$file: at a receive, the dump is of the bytes that were sent" "$(sed -n 's/^received //p' $file)" \
+		"$(sed -En 's/^packet [^ ]* [0-9]{4,} //p' $file)"
+done
+same "ib_dprint prints the line of the hit that its handler chooses" \
+	"$(grep ' ib_ipoib.UD.ipoib_ib_handle_rx_wc: dev_name=ib1 ' ud.txt | value length | grep -x '1032\|75')" 1032
 same "dprint is off at first, and follows its switches" \
 	"$(grep ' ib_ipoib.UD.ipoib_send: dev_name=ib0 ' ud.txt | value length)" 73
 

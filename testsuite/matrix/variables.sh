@@ -31,8 +31,8 @@ awk '{
 	print " }"
 }' listing.txt >all.stp
 resolves "$(wc -l <all.stp) aliases resolve, with $(grep -o 'print(' all.stp | wc -l) variables" all.stp
-lab exec ofed-stap -v -p2 -e 'probe ib_cm.cm_destroy_id {}' 2>&1 | grep '_ib_set_member.*IBT_MEMBER_' >members.txt
-same "each member in layout.def is there" "$(grep dwarf_cast members.txt | grep -o 'IBT_MEMBER_[a-z_]*')" \
+lab exec ofed-stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_open {}' 2>&1 | grep '_ib_set_member.*IBT_MEMBER_' >members.txt
+same "each member in the .def files is there" "$(grep dwarf_cast members.txt | grep -o 'IBT_MEMBER_[a-z_]*')" \
 	"$(grep -o 'IBT_MEMBER_[a-z_]*' members.txt)"
 
 for script in "$src"/tapset/sets/*.stp "$src"/examples/*.stp; do
