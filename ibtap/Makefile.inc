@@ -1,52 +1,56 @@
 # The command.
 
 bin_PROGRAMS = ibtap/ibtap
-ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) $(IBTAP_CFLAGS) -DMODULE_DIR='"$(prefix)/lib/ibtap"' \
-	-DOFED_STAP='"$(bindir)/ofed-stap"' -DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
+ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap $(IBTAP_CFLAGS) \
+	-DMODULE_DIR='"$(prefix)/lib/ibtap"' -DOFED_STAP='"$(bindir)/ofed-stap"' \
+	-DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
 ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS) -lpthread
-ibtap_ibtap_SOURCES = ibtap/main.c ibtap/commands.def ibtap/cli.c ibtap/cli.h
+ibtap_ibtap_SOURCES = $(util_sources) $(host_sources) $(capture_sources) $(read_sources) \
+	$(output_sources) $(explain_sources) $(cmd_sources)
 
-# Recording
-dist_man_MANS += man/ibtap.8
-ibtap_ibtap_SOURCES += ibtap/trace.c ibtap/record.c ibtap/list.c ibtap/run_options.c \
-	ibtap/run.c ibtap/run.h ibtap/session.c ibtap/session.h ibtap/module.c ibtap/module.h \
-	ibtap/instance.c ibtap/instance.h ibtap/live.c ibtap/live.h ibtap/spool.c ibtap/spool.h \
-	ibtap/restore.c ibtap/restore.h ibtap/sets.c ibtap/sets.h ibtap/devices.c ibtap/devices.h \
-	ibtap/process.c ibtap/process.h ibtap/sysfile.c ibtap/sysfile.h ibtap/units.c ibtap/units.h
-ibtap_ibtap_SOURCES += ibtap/streams.c ibtap/streams.h ibtap/lock.c ibtap/lock.h \
-	ibtap/history.c ibtap/history.h ibtap/pages.c ibtap/pages.h
-ibtap_ibtap_SOURCES += ibtap/survey.c ibtap/survey.h ibtap/wall_clock.c ibtap/wall_clock.h
+util_sources = ibtap/util/cli.c ibtap/util/cli.h ibtap/util/lock.c ibtap/util/lock.h \
+	ibtap/util/process.c ibtap/util/process.h ibtap/util/sets.c ibtap/util/sets.h \
+	ibtap/util/streams.c ibtap/util/streams.h ibtap/util/sysfile.c ibtap/util/sysfile.h \
+	ibtap/util/units.c ibtap/util/units.h ibtap/util/wall_clock.c ibtap/util/wall_clock.h
 
-# Counting
-dist_man_MANS += man/ibtap-stat.8
-ibtap_ibtap_SOURCES += ibtap/stat.c ibtap/counters.c ibtap/counters.h ibtap/stat_output.c \
-	ibtap/stat_output.h
+host_sources = ibtap/host/binary.c ibtap/host/binary.h ibtap/host/check_compiler.c \
+	ibtap/host/check_debug_info.c ibtap/host/check_enums.c ibtap/host/check_host.c \
+	ibtap/host/check_modules.c ibtap/host/checks.h ibtap/host/checkup.c ibtap/host/checkup.h \
+	ibtap/host/devices.c ibtap/host/devices.h ibtap/host/drivers.c ibtap/host/drivers.h \
+	ibtap/host/module.c ibtap/host/module.h
 
-# Reading
-dist_man_MANS += man/ibtap-report.8 man/ibtap-export.8
-ibtap_ibtap_SOURCES += ibtap/schema.c ibtap/schema.h ibtap/ctf_metadata.c ibtap/ctf.h
-ibtap_ibtap_SOURCES += ibtap/marker.c ibtap/marker.h ibtap/coverage.c ibtap/coverage.h \
-	ibtap/mend.c ibtap/mend.h
-ibtap_ibtap_SOURCES += ibtap/guard.c ibtap/guard.h ibtap/tracefile.c ibtap/tracefile.h \
-	ibtap/input.c ibtap/input.h ibtap/jsonl.c ibtap/jsonl.h ibtap/report.c \
-	ibtap/connections.c ibtap/connections_print.c ibtap/connections.h ibtap/event.c \
-	ibtap/export.c ibtap/export.h ibtap/staging.c ibtap/staging.h ibtap/export_ctf.c \
-	ibtap/export_pcap.c ibtap/erf.c ibtap/erf.h ibtap/export_svg.c
+capture_sources = ibtap/capture/counters.c ibtap/capture/counters.h ibtap/capture/history.c \
+	ibtap/capture/history.h ibtap/capture/instance.c ibtap/capture/instance.h \
+	ibtap/capture/live.c ibtap/capture/live.h ibtap/capture/pages.c ibtap/capture/pages.h \
+	ibtap/capture/restore.c ibtap/capture/restore.h ibtap/capture/run.c ibtap/capture/run.h \
+	ibtap/capture/run_options.c ibtap/capture/session.c ibtap/capture/session.h \
+	ibtap/capture/spool.c ibtap/capture/spool.h ibtap/capture/survey.c ibtap/capture/survey.h
 
-# Explaining
-dist_man_MANS += man/ibtap-explain.8
-ibtap_ibtap_SOURCES += ibtap/explain.c ibtap/watch.c ibtap/watch.h ibtap/judge.c ibtap/judge.h \
-	$(finding_sources) $(rule_sources)
-finding_sources = ibtap/finding.c ibtap/finding.h ibtap/finding_words.c ibtap/finding_print.c
-rule_sources = ibtap/rules.h ibtap/rules_link.c ibtap/rules_cm.h ibtap/rules_cm.c \
-	ibtap/rules_reject.c ibtap/rules_mad.c ibtap/rules_join.c ibtap/rules_ipoib.c \
-	ibtap/rules_port.c
+read_sources = ibtap/read/connections.c ibtap/read/connections.h ibtap/read/coverage.c \
+	ibtap/read/coverage.h ibtap/read/event.c ibtap/read/guard.c ibtap/read/guard.h \
+	ibtap/read/input.c ibtap/read/input.h ibtap/read/marker.c ibtap/read/marker.h \
+	ibtap/read/mend.c ibtap/read/mend.h ibtap/read/schema.c ibtap/read/schema.h \
+	ibtap/read/tracefile.c ibtap/read/tracefile.h
 
-# Set-up
-dist_man_MANS += man/ibtap-doctor.8 man/ibtap-build.8
-ibtap_ibtap_SOURCES += ibtap/doctor.c ibtap/build.c ibtap/checks.h ibtap/check_host.c \
-	ibtap/check_modules.c ibtap/check_compiler.c ibtap/check_debug_info.c ibtap/check_enums.c \
-	ibtap/checkup.c ibtap/checkup.h ibtap/drivers.c ibtap/drivers.h ibtap/binary.c ibtap/binary.h
+output_sources = ibtap/output/connections_print.c ibtap/output/ctf.h \
+	ibtap/output/ctf_metadata.c ibtap/output/erf.c ibtap/output/erf.h ibtap/output/export.h \
+	ibtap/output/export_ctf.c ibtap/output/export_pcap.c ibtap/output/export_svg.c \
+	ibtap/output/jsonl.c ibtap/output/jsonl.h ibtap/output/staging.c ibtap/output/staging.h \
+	ibtap/output/stat_output.c ibtap/output/stat_output.h
+
+explain_sources = ibtap/explain/finding.c ibtap/explain/finding.h \
+	ibtap/explain/finding_print.c ibtap/explain/finding_words.c ibtap/explain/judge.c \
+	ibtap/explain/judge.h ibtap/explain/rules.h ibtap/explain/rules_cm.c \
+	ibtap/explain/rules_cm.h ibtap/explain/rules_ipoib.c ibtap/explain/rules_join.c \
+	ibtap/explain/rules_link.c ibtap/explain/rules_mad.c ibtap/explain/rules_port.c \
+	ibtap/explain/rules_reject.c
+
+cmd_sources = ibtap/cmd/build.c ibtap/cmd/commands.def ibtap/cmd/doctor.c \
+	ibtap/cmd/explain.c ibtap/cmd/export.c ibtap/cmd/list.c ibtap/cmd/main.c ibtap/cmd/record.c \
+	ibtap/cmd/report.c ibtap/cmd/stat.c ibtap/cmd/trace.c ibtap/cmd/watch.c ibtap/cmd/watch.h
+
+dist_man_MANS += man/ibtap.8 man/ibtap-stat.8 man/ibtap-report.8 man/ibtap-export.8 \
+	man/ibtap-explain.8 man/ibtap-doctor.8 man/ibtap-build.8
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = completion/ibtap

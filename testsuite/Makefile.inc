@@ -41,7 +41,7 @@ testsuite_unit_runtime_CFLAGS = $(AM_CFLAGS) -Wno-unused-parameter $(CMOCKA_CFLA
 testsuite_unit_runtime_LDADD = $(CMOCKA_LIBS)
 
 check_PROGRAMS += testsuite/unit/units
-testsuite_unit_units_SOURCES = testsuite/unit/unit.h testsuite/unit/units.c ibtap/units.c
+testsuite_unit_units_SOURCES = testsuite/unit/unit.h testsuite/unit/units.c ibtap/util/units.c
 testsuite_unit_units_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap
 testsuite_unit_units_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
 testsuite_unit_units_LDADD = $(CMOCKA_LIBS)
@@ -51,9 +51,9 @@ check_PROGRAMS += testsuite/unit/explain
 testsuite_unit_explain_SOURCES = testsuite/unit/judge/main.c testsuite/unit/judge/scene.c \
 	testsuite/unit/judge/scene.h testsuite/unit/judge/cm.c testsuite/unit/judge/rejects.c \
 	testsuite/unit/judge/sa.c testsuite/unit/judge/ipoib.c testsuite/unit/judge/ports.c \
-	testsuite/unit/judge/connections.c ibtap/judge.c $(finding_sources) $(rule_sources) \
-	ibtap/connections.c ibtap/connections_print.c ibtap/event.c ibtap/jsonl.c ibtap/cli.c \
-	ibtap/units.c
+	testsuite/unit/judge/connections.c $(explain_sources) \
+	ibtap/read/connections.c ibtap/output/connections_print.c ibtap/read/event.c ibtap/output/jsonl.c ibtap/util/cli.c \
+	ibtap/util/units.c
 testsuite_unit_explain_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS) \
 	-DMANUAL='"$(abs_srcdir)/man/ibtap-explain.8"'
 testsuite_unit_explain_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
@@ -62,8 +62,8 @@ endif
 
 if BUILD_COMMAND
 check_PROGRAMS += testsuite/unit/history
-testsuite_unit_history_SOURCES = testsuite/unit/unit.h testsuite/unit/history.c ibtap/history.c \
-	ibtap/pages.c ibtap/cli.c ibtap/units.c
+testsuite_unit_history_SOURCES = testsuite/unit/unit.h testsuite/unit/history.c ibtap/capture/history.c \
+	ibtap/capture/pages.c ibtap/util/cli.c ibtap/util/units.c
 testsuite_unit_history_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS) $(IBTAP_CFLAGS)
 testsuite_unit_history_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
 testsuite_unit_history_LDADD = runtime/libruntime.a $(CMOCKA_LIBS) $(IBTAP_LIBS)

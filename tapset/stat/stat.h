@@ -114,6 +114,13 @@ struct ibt_stat_summary {
 	u64 untracked; /* holdings that found no room, or could not be read */
 };
 
+/* All that the command reads of the module. */
+struct counters {
+	struct ibt_stat_summary summary;
+	struct ibt_histogram stages[IBT_STAGE_COUNT];
+	struct ibt_holdings holdings[IBT_MAX_INTERFACES];
+};
+
 /* The pages of the stat module's "counting" parameter. */
 enum {
 	IBT_PAGE_SUMMARY,

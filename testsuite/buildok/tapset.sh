@@ -70,7 +70,7 @@ empty "the helpers need no InfiniBand module" sed -En '/dwarf_cast|module\("/p' 
 
 stap -p3 -e 'probe ib_cm.state_change { println(new_state) }' >one_area.c
 same "a script gets the C of its own area and those below it, and reads only their drivers" \
-	"$(grep -oE 'define IBT_CODE_OF_[a-z_]+|_ib_set_member.*IBT_MEMBER_ipoib' one_area.c | cut -c20- | sort -u | xargs)" "cm common mad runtime verbs"
+	"$(grep -oE 'define IBT_CODE_OF_[a-z_]+|_ib_set_member.*IBT_MEMBER_ipoib' one_area.c | cut -c20- | sort -u | xargs)" "cm common mad rdma_core runtime"
 
 # Where the modules are compressed, Debian's SystemTap finds their debug info only with this.
 plain='links=(/root/.systemtap/ofed/debug_links-*)

@@ -32,7 +32,7 @@ refuses demo/demo.def 's/^driver/drive/' "demo/demo.def:7: 'drive' starts no kin
 refuses demo/demo.def 's/int vectors/integer vectors/' "demo/demo.def:11: this should read TYPE FIELD MEANING"
 refuses demo/demo.def 's/int vectors/enum:none vectors/' "demo/demo.def:11: there is no enum none"
 refuses demo/demo.def 's/opened opened(device)/opened opened(adapter)/' "demo/demo.def:14: the class opened has no argument adapter"
-refuses demo/demo.def 's/uses ipoib/uses verbs/' "demo/demo.def:17: the group interface is of the area ipoib, which demo does not use"
+refuses demo/demo.def 's/uses ipoib/uses rdma_core/' "demo/demo.def:17: the group interface is of the area ipoib, which demo does not use"
 refuses demo/demo.def 's/ib_dev num/ib_dev-> num/' "demo/demo.def:21: 'ib_dev->' is no member"
 refuses demo/demo.def 's/kernel read.c/& write.c/' "demo/demo.def:5: there is no file tapset/demo/write.c"
 refuses demo/demo.def '/kernel read.c/d' "demo/read.c:1: its area's .def file does not name this file"

@@ -22,7 +22,7 @@ check "clang-format, on ${#c_files[@]} files" clang-format --dry-run --Werror "$
 check "cppcheck, on ${#on_host[@]} files for the host" "${cppcheck[@]}" "${includes[@]}" -U__KERNEL__ "${on_host[@]}"
 check "cppcheck, on ${#in_kernel[@]} files for the kernel" "${cppcheck[@]}" --include=testsuite/cppcheck-kernel.h \
 	-DIBTAP_CONNECTIONS=9 -DCONFIG_X86_64 "${in_kernel[@]}"
-check "clang-tidy" clang-tidy --quiet runtime/core/*.c "${portable[@]}" ibtap/*.c -- -std=gnu11 "${includes[@]}" "${defines[@]}" \
+check "clang-tidy" clang-tidy --quiet runtime/core/*.c "${portable[@]}" ibtap/*/*.c -- -std=gnu11 "${includes[@]}" "${defines[@]}" \
 	-DPACKAGE_STRING='""' -DMODULE_DIR='""' -DSET_DIR='""' -DSET_FLAGS= -DOFED_STAP='"ofed-stap"'
 check "shellcheck, on ${#scripts[@]} scripts" shellcheck -x "${scripts[@]}"
 check "mandoc" mandoc -Tlint -Wwarning man/*.[1-8] "$host_build"/stage/{*.5,man3/*}
@@ -30,3 +30,16 @@ empty "no C, tapset or shell file has passed 500 lines" \
 	awk 'FNR == 501 { print FILENAME }' "${c_files[@]}" "${scripts[@]}" tapset/*/*.stp
 empty "the runtime names no driver" \
 	found -rnE 'IBT_(AT|SIZE)\((ib|cm|ipoib|rdma|sa)_|IBT_EVENT_[a-z]|ipoib|ib_cm|rdma_cm|ib_core' runtime
+
+# may_include FOLDER REGEX: its files include from no other folders than those.
+may_include() {
+	empty "$1 includes only from $2" found -rnP "^#include \"(?!($2)/)[a-z_]+/" "$1"
+}
+may_include runtime core
+may_include tapset core
+may_include ibtap/util util
+may_include ibtap/host 'host|util'
+may_include ibtap/read 'read|util|mad'
+may_include ibtap/capture 'capture|host|read|util|stat'
+may_include ibtap/output 'output|read|util|mad|stat'
+may_include ibtap/explain 'explain|output|read|util|mad'

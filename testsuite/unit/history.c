@@ -2,7 +2,7 @@
 /* The flight recorder's history, and the pages that it is merged into. libtraceevent reads them. */
 #include <kbuffer.h>
 
-#include "pages.h"
+#include "capture/pages.h"
 #include "unit.h"
 
 #define PAGE 4096

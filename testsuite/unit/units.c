@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "unit.h"
-#include "units.h"
+#include "util/units.h"
 
 #define assert_parses(parse, text, expected)        \
 	do {                                        \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "connections.h"
+#include "read/connections.h"
 #include "scene.h"
 
 #define REPLIES CHANGE(MRA_REQ_SENT, REP_SENT, ib_send_cm_rep) SERVER

@@ -4,8 +4,8 @@
 #define SCENE_H
 
 #include "../unit.h"
-#include "judge.h"
-#include "units.h"
+#include "explain/judge.h"
+#include "util/units.h"
 
 /*
  * An event is "[HOST] SECONDS ALIAS FIELD=VALUE...", with the values of a dprint line; a later one

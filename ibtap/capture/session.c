@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "capture/session.h"
+#include "capture/survey.h"
+#include "host/checks.h"
+#include "host/module.h"
+#include "util/cli.h"
+#include "util/lock.h"
+#include "util/process.h"
+#include "util/sysfile.h"
+#include "util/wall_clock.h"
+
+#define MAX_INSTANCES 2
+/* Before Linux 6.8, trace_marker takes 1024 bytes. */
+#define MARKER_ROOM 1000
+
+static struct {
+	int lock; /* on tracefs itself, which is the same in every container */
+	struct {
+		bool held;
+		int hold;
+		bool armed[IBT_EVENT_COUNT];
+		struct module_status at_start;
+	} modules[SET_COUNT];
+	struct instance instances[MAX_INSTANCES];
+	size_t instance_count;
+	bool offloaded;
+	bool has_warned;
+	struct {
+		bool was_absent, was_probed, is_said_absent;
+	} drivers[DRIVER_COUNT];
+	u64 start_ns, stop_ns;
+	char failure[128]; /* why the probes can no longer be trusted */
+} session = { .lock = -1 };
+
+void session_begin_set(const struct set *set, const char *module_dir)
+{
+	session_begin(&(const struct selection){ .source = { set } }, module_dir);
+}
+
+static void stop_at_problems(void)
+{
+	if (checkup_problems())
+		exit(EXIT_FAILURE);
+}
+
+void session_begin(const struct selection *selection, const char *module_dir)
+{
+	const struct set *wanted[SET_COUNT + 1] = { NULL }, **next = wanted;
+
+	check_tracing();
+	stop_at_problems();
+	if (!tracefs_tracing_dir())
+		err(EXIT_FAILURE, "cannot mount tracefs at /sys/kernel/tracing");
+	defer_signals();
+	session.lock = open(PATH("%s/instances", tracefs_tracing_dir()), O_RDONLY | O_CLOEXEC);
+	if (session.lock < 0)
+		err(EXIT_FAILURE, "cannot open tracefs's instances");
+	atexit(session_end);
+	wall_clock_watch();
+
+	lock_to_start(session.lock);
+	remove_abandoned_instances();
+	for_each_set(set) {
+		module_unload_if_unused(set);
+		if (selection_uses(selection, set))
+			*next++ = set;
+	}
+	check_modules(wanted, module_dir);
+	stop_at_problems();
+	for (next = wanted; *next; next++) {
+		session.modules[*next - sets].hold = module_acquire(*next, module_dir);
+		session.modules[*next - sets].held = true;
+		session.modules[*next - sets].at_start = module_status(*next);
+	}
+	unlock(session.lock);
+	if (session.modules[SET_ipoib_ud].held || session.modules[SET_faults].held ||
+	    session.modules[SET_stat].held)
+		session.offloaded = check_offload();
+}
+
+struct instance *session_add_instance(u64 size)
+{
+	struct instance *instance = &session.instances[session.instance_count];
+
+	if (session.instance_count == MAX_INSTANCES)
+		errx(EXIT_FAILURE, "too many tracing instances");
+	session.instance_count++;
+	lock_to_start(session.lock);
+	instance_create(instance, size);
+	unlock(session.lock);
+	return instance;
+}
+
+static void pass_filter(const struct set *set, const struct filter *filter)
+{
+	char options[IBT_MAX_DEVICES * (DEVICE_NAME_SIZE + 8) + 32];
+	struct ibt_text text = ibt_text_in(options, sizeof(options));
+
+	ibt_put(&text, "payload=");
+	ibt_put_decimal(&text, filter->payload, 0);
+	for (size_t i = 0; i < filter->devices.count; i++) {
+		ibt_put(&text, " dev=");
+		ibt_put(&text, filter->devices.names[i]);
+	}
+	if (filter->keys && (!strcmp(set->name, "mad") || !strcmp(set->name, "faults")))
+		ibt_put(&text, " keys=1");
+	module_set_options(set, ibt_text_finish(&text));
+}
+
+static size_t enable_set(const struct instance *instance, struct selection *selection,
+			 const struct set *set)
+{
+	size_t enabled = 0;
+
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
+		if (selection->source[event] != set)
+			continue;
+		if (write_text(PATH("%s/events/%s/%s/enable", instance->dir, set->module,
+				    event_name(event)),
+			       "1")) {
+			session.modules[set - sets].armed[event] = true;
+			enabled++;
+			continue;
+		}
+		if (errno != ENOENT)
+			err(EXIT_FAILURE, "cannot arm %s", ibt_events[event].alias);
+		/* Which functions are inlined, and so have no return, is the compiler's choice. */
+		if (!ibt_events[event].is_return)
+			warnx("%s cannot be probed in this kernel", ibt_events[event].alias);
+		selection->source[event] = NULL;
+	}
+	return enabled;
+}
+
+void session_enable(const struct instance *instance, struct selection *selection,
+		    const struct filter *filter)
+{
+	size_t enabled = 0;
+
+	lock_to_start(session.lock);
+	for_each_set(set) {
+		if (!selection_uses(selection, set))
+			continue;
+		if (!path_exists(PATH("%s/events/%s", instance->dir, set->module)))
+			errx(EXIT_FAILURE,
+			     "the kernel has made no trace events for %s; see its log",
+			     set->module);
+		survey_add(set, &filter->devices);
+		pass_filter(set, filter);
+		enabled += enable_set(instance, selection, set);
+		module_set_options(set, "");
+	}
+	unlock(session.lock);
+	if (!enabled)
+		errx(EXIT_FAILURE, "none of the chosen aliases can be probed in this kernel");
+	survey_update();
+}
+
+void session_set_running(bool running)
+{
+	u64 *time_ns = running ? &session.start_ns : &session.stop_ns;
+
+	*time_ns = *time_ns ?: monotonic_ns();
+}
+
+/* A kprobe's count starts again when its driver is reloaded. */
+static u64 rise(u64 before, u64 after)
+{
+	return after < before ? after : after - before;
+}
+
+/* The points that wait for a driver which is not loaded. */
+static u64 waiting_points(const struct module_status *status, enum driver_number number)
+{
+	const struct probed_driver *driver = &status->drivers[number];
+
+	return driver_is_loaded(number) ? 0 : driver->points - driver->attached;
+}
+
+static void add_health(struct health *health, const struct set *set,
+		       const struct module_status *now)
+{
+	const struct module_status *start = &session.modules[set - sets].at_start;
+	const char *foreign = module_foreign_driver(now);
+
+	health->missed += rise(start->missed_otherwise, now->missed_otherwise);
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (session.modules[set - sets].armed[event])
+			health->missed += rise(start->missed_by[event], now->missed_by[event]);
+	health->errors += rise(start->errors, now->errors);
+	health->overflows += rise(start->overflows, now->overflows);
+	health->attached += now->attached;
+	health->unattached += now->points - now->attached;
+	health->stopped |= !now->running;
+	for_each_driver(number) {
+		const struct probed_driver *driver = &now->drivers[number];
+		u64 waiting = waiting_points(now, number);
+
+		session.drivers[number].was_absent |= waiting;
+		session.drivers[number].was_probed |= driver->attached;
+		health->waiting += waiting;
+		health->blind |= driver->points && !driver->attached && !waiting;
+	}
+	if (foreign)
+		snprintf(session.failure, sizeof(session.failure),
+			 "a build of %s was loaded that %s is not for", foreign, set->module);
+}
+
+struct health session_health(void)
+{
+	const char *off = kprobe_switch_that_is_off();
+	struct health health = { .offloaded = session.offloaded };
+
+	for_each_set(set) {
+		struct module_status now;
+
+		if (!session.modules[set - sets].held)
+			continue;
+		now = module_status(set);
+		add_health(&health, set, &now);
+	}
+	if (off)
+		snprintf(session.failure, sizeof(session.failure), "%s was set to 0", off);
+	health.stopped |= *session.failure;
+	survey_update();
+	wall_clock_warn();
+	return health;
+}
+
+static void warn_of_set(const struct set *set)
+{
+	const struct module_status now = module_status(set);
+	struct health health = { 0 };
+
+	add_health(&health, set, &now);
+	if (health.stopped) {
+		warnx("%s: its probes have stopped, so events are missing", set->name);
+		return;
+	}
+	for_each_driver(number) {
+		if (!waiting_points(&now, number) || session.drivers[number].is_said_absent)
+			continue;
+		session.drivers[number].is_said_absent = true;
+		warnx("%s is not loaded, so it has no events; it is traced as soon as it is loaded",
+		      driver_names[number]);
+	}
+	if (health.unattached > health.waiting)
+		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
+		      set->name, health.unattached - health.waiting);
+	if (health.errors)
+		warnx("%s: %llu probe hits ended in an error", set->name, health.errors);
+	if (health.overflows)
+		warnx("%s: the table of connections was full %llu times, so state changes are missing; "
+		      "'ibtap build --install -D IBTAP_CONNECTIONS=N %s' makes a larger one",
+		      set->name, health.overflows, set->name);
+}
+
+void session_warn(void)
+{
+	if (*session.failure)
+		warnx("the run ends early, and its last second cannot be trusted: %s",
+		      session.failure);
+	for_each_set(set)
+		if (session.modules[set - sets].held)
+			warn_of_set(set);
+	survey_warn(session.has_warned);
+	session.has_warned = true;
+}
+
+static bool is_armed(unsigned int event)
+{
+	for_each_set(set)
+		if (session.modules[set - sets].armed[event])
+			return true;
+	return false;
+}
+
+static json_t *absent_drivers(void)
+{
+	json_t *names = checked(json_array());
+
+	for_each_driver(number)
+		if (session.drivers[number].was_absent && !session.drivers[number].was_probed)
+			json_array_append_new(names, json_string(driver_names[number]));
+	return names;
+}
+
+static json_t *clock_steps(void)
+{
+	const struct clock_steps steps = wall_clock_steps();
+	json_t *pairs = checked(json_array());
+
+	for (size_t i = 0; i < steps.count; i++)
+		json_array_append_new(pairs,
+				      json_pack("[II]", steps.list[i].at_ns, steps.list[i].by_ns));
+	return pairs;
+}
+
+void session_describe(json_t *marker)
+{
+	json_int_t unarmed = 0;
+
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		unarmed += sets[SET_faults].has[event] && !ibt_events[event].is_return &&
+			   !is_armed(event);
+	json_object_update_new(
+		marker,
+		checked(json_pack("{sI sI so so}", "unarmed", unarmed, "duration_ns",
+				  session.start_ns ? session.stop_ns - session.start_ns : 0,
+				  "absent", absent_drivers(), "clock_steps", clock_steps())));
+	survey_describe(marker, MARKER_ROOM);
+}
+
+void session_end(void)
+{
+	bool locked;
+
+	if (session.lock < 0)
+		return;
+	/* Without the lock the modules stay, disarmed, for its holder to unload. */
+	locked = lock_to_leave(session.lock);
+	while (session.instance_count)
+		instance_destroy(&session.instances[--session.instance_count]);
+	for_each_set(set) {
+		if (session.modules[set - sets].held)
+			close(session.modules[set - sets].hold);
+		session.modules[set - sets].held = false;
+		if (locked)
+			module_unload_if_unused(set);
+	}
+	close(session.lock);
+	session.lock = -1;
+}

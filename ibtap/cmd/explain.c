@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
+
+#include "explain/rules.h"
+#include "output/jsonl.h"
+#include "read/coverage.h"
+#include "util/cli.h"
+
+/* Listed as findings, so that no reader of the output takes silence for health. */
+RULE(incomplete) = {
+	.kind = "incomplete-trace",
+	.severity = HARMLESS,
+	.key = "file",
+	.evidence = "",
+	.summary =
+		"faults may be missing from {file}:[ {unarmed} aliases of the set faults were not recorded;]"
+		"[ {lost} events were lost;][ events were lost in {gaps} places;]"
+		"[ {missed} probe hits were missed;][ {errors} probe hits failed;]"
+		"[ {overflows} state changes found no room;][ {unattached} probe points were not attached;]"
+		"[ the probes {probes};][ {overwritten} older events had left the ring;]"
+		"[ --dev {unmatched} never matched;][ {missing} of its events cannot be read;]"
+		"[ {unreadable} records are damaged;][ the file is {state};][ its end marker is {end};]"
+		" only the rest was judged",
+	.steps = STEPS(
+		{ "unarmed",
+		  "Record the whole set faults, without --probe, and heed the run's warnings.",
+		  NULL },
+		{ "unmatched",
+		  "Look up the names of the adapters, and record again:", "rdma link show" },
+		{ "unmatched", "And those of the interfaces:", "ip -brief link show" },
+		{ "lost", "A larger --buffer keeps more events.", NULL },
+		{ "overwritten", "A larger --ring reaches further back.", NULL },
+		{ "unattached",
+		  "Ask the recorded host why probes do not attach:", "ibtap doctor run" },
+		{ "missing", "Read the whole file as it was recorded, or copy it again.", NULL },
+		{ "else", "Record again, and heed the run's warnings:", RECORD_FAULTS }),
+};
+
+static void note_count(struct finding *finding, const char *name, u64 count)
+{
+	if (count)
+		fact_set_number(finding, name, (s64)count);
+}
+
+static void check_coverage(struct judge *judge, const struct input_file *file)
+{
+	static const struct ibt_class no_fields;
+	static const struct ibt_event nothing = { .class = &no_fields };
+	const struct input_event whole = { .file = file, .event = &nothing };
+	struct finding *finding = finding_new(&incomplete, &whole);
+	char buffer[1024];
+	struct ibt_text path = ibt_text_in(buffer, sizeof(buffer));
+	/* A host need not have every driver; with none, the file says nothing. */
+	bool is_excused = file->driver_absent && (file->events || !file->none_attached);
+
+	note_count(finding, "unarmed", coverage_unarmed(file));
+	note_count(finding, "lost", file->lost);
+	note_count(finding, "gaps", file->lost || file->overwritten ? 0 : file->gaps);
+	note_count(finding, "missed", file->missed);
+	note_count(finding, "errors", file->errors);
+	note_count(finding, "overflows", file->overflows);
+	note_count(finding, "unattached", is_excused ? 0 : file->unattached);
+	note_count(finding, "overwritten", file->overwritten);
+	note_count(finding, "unreadable", file->unreadable);
+	note_count(finding, "missing", coverage_missing(file));
+	fact_set_text(finding, "unmatched", file->unmatched);
+	fact_set_text(finding, "state", file->cut_off ? "cut-off" : file->damaged ? "damaged" : "");
+	fact_set_text(finding, "probes", file->stopped ? "stopped" : "");
+	fact_set_text(finding, "end", file->has_end ? "" : "absent");
+	if (!finding->fact_count) {
+		finding_free(finding);
+		return;
+	}
+	ibt_put_name(&path, file->path, SIZE_MAX);
+	fact_set_text(finding, "file", ibt_text_finish(&path));
+	judge_report(judge, finding);
+}
+
+static size_t print_findings(struct judge *judge, bool json)
+{
+	size_t count;
+	struct finding *const *findings = judge_findings(judge, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (json) {
+			finding_print_json(findings[i]);
+			continue;
+		}
+		if (i)
+			putchar('\n');
+		finding_print_text(findings[i]);
+	}
+	return count;
+}
+
+static int explain(int argc, char **argv)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+	static const struct option options[] = { { "format", required_argument, NULL, 'F' },
+						 { 0 } };
+	const struct input_event *event;
+	struct input *input;
+	struct judge *judge;
+	bool json = false;
+	size_t count;
+
+	while (next_option(argc, argv, "", options) != -1)
+		json = parse_choice("--format", optarg, formats) == 1;
+	if (optind == argc)
+		usage_error("a trace file is needed");
+
+	input = input_open(argv + optind, argc - optind);
+	judge = judge_new();
+	judge_set_coverage(judge, input_describes);
+	while ((event = input_next(input)))
+		judge_event(judge, event);
+	for (size_t i = 0; i < input_file_count(input); i++)
+		check_coverage(judge, input_file_at(input, i));
+	count = print_findings(judge, json);
+	judge_free(judge);
+	/* A file that is not whole is a finding. */
+	if (!count && input_all_opened(input)) {
+		fputs("no findings\n", json ? stderr : stdout);
+		fflush(stdout);
+		coverage_say_examined(input);
+		input_omit_limits(input);
+	}
+	return input_close(input);
+}
+
+const struct command explain_command = {
+	"explain", "say what went wrong in a recorded trace, and why",
+	"Usage: ibtap explain [OPTION]... FILE...\n\n"
+	"Prints findings, the worst first, from recordings of the set faults.\n\n"
+	"  --format text|json  paragraphs (the default), or one JSON object a finding\n",
+	explain
+};

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <jansson.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "capture/restore.h"
+#include "capture/run.h"
+#include "capture/spool.h"
+#include "cmd/watch.h"
+#include "host/checks.h"
+#include "read/marker.h"
+#include "util/cli.h"
+#include "util/process.h"
+#include "util/units.h"
+#include "util/wall_clock.h"
+
+/* The header's list of process names grows during a run. */
+#define HEADER_GROWTH (256 * KIB)
+
+enum {
+	OPTION_FORCE = RUN_OPTIONS_END,
+	OPTION_RING,
+	OPTION_UNTIL_FAULT,
+	OPTION_KIND
+};
+
+struct recording {
+	struct run run;
+	const char *output;
+	bool force;
+	u64 ring_size;
+	bool until_fault;
+	struct watch *watch;
+	bool has_seen_fault;
+	bool ring_is_short; /* it did not reach back to that fault */
+	json_t *set_names;
+	u64 markers;
+	bool counts_shown;
+};
+
+struct totals {
+	u64 kept;
+	u64 lost;
+	u64 overwritten; /* in a ring, which is no loss */
+};
+
+static void parse_options(struct recording *recording, int argc, char **argv)
+{
+	static const struct option options[] = {
+		RUN_OPTIONS,
+		{ "output", required_argument, NULL, 'o' },
+		{ "force", no_argument, NULL, OPTION_FORCE },
+		{ "ring", required_argument, NULL, OPTION_RING },
+		{ "until-fault", no_argument, NULL, OPTION_UNTIL_FAULT },
+		{ "kind", required_argument, NULL, OPTION_KIND },
+		{ 0 },
+	};
+	static char *const only_faults[] = { "faults", NULL };
+	int option;
+
+	while ((option = run_next_option(&recording->run, argc, argv, "o:", options)) != -1) {
+		if (option == 'o') {
+			recording->output = optarg;
+		} else if (option == OPTION_FORCE) {
+			recording->force = true;
+		} else if (option == OPTION_RING) {
+			recording->ring_size = buffer_size_option("--ring", optarg);
+		} else if (option == OPTION_KIND) {
+			recording->watch = recording->watch ?: watch_new();
+			watch_add_kinds(recording->watch, optarg);
+			recording->run.default_sets = only_faults;
+		} else {
+			recording->watch = recording->watch ?: watch_new();
+			recording->until_fault = true;
+			recording->run.default_sets = only_faults;
+		}
+	}
+	if (!recording->output || !*recording->output)
+		usage_error("-o FILE is needed");
+	if (!strcmp(recording->output, "-"))
+		usage_error("a trace cannot go to standard output; 'ibtap trace' prints events");
+	if (recording->ring_size && recording->run.buffer_size)
+		usage_error("--ring is the buffer's size, so it cannot go with --buffer");
+	if (recording->until_fault && !recording->ring_size)
+		usage_error("--until-fault needs --ring SIZE");
+	if (recording->watch && !recording->until_fault)
+		usage_error("--kind needs --until-fault");
+	if (recording->ring_size)
+		recording->run.buffer_size = recording->ring_size;
+	if (recording->watch)
+		watch_select(recording->watch, &recording->run);
+}
+
+/* JSON has no room for a name that is not UTF-8. */
+static json_t *json_of_name(const char *name, size_t size)
+{
+	char escaped[512];
+	struct ibt_text text = ibt_text_in(escaped, sizeof(escaped));
+
+	ibt_put_name(&text, name, size);
+	return json_string(name) ?: json_string(ibt_text_finish(&text));
+}
+
+static void write_marker(struct recording *recording, const char *mark, json_t *more)
+{
+	const struct instance *instance = recording->run.instance;
+	struct utsname system;
+	char *text, *line;
+	json_t *marker;
+
+	uname(&system);
+	marker = checked(json_pack("{ss si so so sI sO si}", "mark", mark, "format", TRACE_FORMAT,
+				   "host", json_of_name(system.nodename, sizeof(system.nodename)),
+				   "kernel", json_of_name(system.release, sizeof(system.release)),
+				   "realtime_offset_ns", wall_clock_offset_ns(), "sets",
+				   recording->set_names, "payload", recording->run.filter.payload));
+	json_object_update_new(marker, checked(more));
+	if (!strcmp(mark, "end"))
+		session_describe(marker);
+	text = checked(json_dumps(marker, JSON_COMPACT));
+	if (asprintf(&line, "ibtap %s", text) < 0)
+		line = NULL;
+	instance_pause(instance, false);
+	instance_write(instance, "trace_marker", checked(line));
+	instance_pause(instance, true);
+	spool_marker();
+	recording->markers++;
+	free(line);
+	free(text);
+	json_decref(marker);
+}
+
+/* At the end, what is still waiting found no room on the disk. */
+static struct totals count_events(const struct recording *recording, bool at_end)
+{
+	struct buffer_counts counts = instance_counts(recording->run.instance);
+	struct totals totals = { counts.read - recording->markers, counts.dropped, 0 };
+
+	*(at_end ? &totals.lost : &totals.kept) += counts.waiting;
+	*(recording->ring_size ? &totals.overwritten : &totals.lost) += counts.overwritten;
+	if (recording->watch) {
+		totals.kept += history_kept(watch_history(recording->watch));
+		totals.overwritten += history_displaced(watch_history(recording->watch));
+		totals.lost += watch_lost(recording->watch);
+	}
+	return totals;
+}
+
+static void show_counts(void *context)
+{
+	struct recording *recording = context;
+	struct totals totals = count_events(recording, false);
+
+	/* The cursor goes back, so that any other message replaces this one. */
+	fprintf(stderr, "\033[K%llu events, %llu lost\r", totals.kept, totals.lost);
+	recording->counts_shown = true;
+}
+
+static enum progress move_pages(void *context)
+{
+	bool more = spool_move();
+
+	(void)context;
+	return spool_error() ? FINISHED : more ? BEHIND : CAUGHT_UP;
+}
+
+/* Once there is a fault, and before the ring is read. */
+static bool note_new_fault(struct recording *recording)
+{
+	u64 fault_ns = watch_fault_ns(recording->watch);
+
+	if (!fault_ns || recording->has_seen_fault)
+		return false;
+	recording->has_seen_fault = true;
+	recording->ring_is_short =
+		instance_counts(recording->run.instance).whole_since_ns > fault_ns;
+	return true;
+}
+
+/* A ring's pages stay in the kernel. To have it written, return FINISHED. */
+static enum progress watch_ring(void *context)
+{
+	struct recording *recording = context;
+	enum progress progress = recording->watch ? watch_turn(recording->watch) : CAUGHT_UP;
+
+	/* What led to the fault must outlast the wait for its outcome. */
+	if (recording->watch && progress != FINISHED && note_new_fault(recording))
+		spool_snapshot();
+	return progress;
+}
+
+static void conclude_watch(struct recording *recording)
+{
+	watch_conclude(recording->watch);
+	note_new_fault(recording);
+	if (recording->ring_is_short)
+		warnx("the file has the set faults from before the fault, but a busy CPU's other events begin after it; "
+		      "a larger --ring reaches further back");
+}
+
+/* Returns a first header, made now so that a trace-cmd that fails costs no recording. */
+static int start(struct recording *recording)
+{
+	struct run *run = &recording->run;
+	u64 room;
+	int header;
+
+	spool_check(recording->output, recording->force);
+	check_program("trace-cmd", "trace-cmd", "trace-cmd");
+	run_prepare(run);
+	spool_open(run->instance, recording->output, recording->force);
+	/* Only the CPUs that are online have a part in the ring so far. */
+	room = recording->ring_size ? run->instance->share * sysconf(_SC_NPROCESSORS_ONLN) : 0;
+	spool_reserve(0, room);
+	recording->set_names = checked(json_array());
+	for_each_set(set)
+		if (selection_uses(&run->selection, set))
+			json_array_append_new(recording->set_names, json_string(set->name));
+	/* A page that has been read from is never overwritten, so a ring gets no marker. */
+	if (!recording->ring_size)
+		write_marker(recording, "begin", json_object());
+	if (recording->watch)
+		watch_arm(recording->watch, run);
+	else
+		run_arm(run);
+	header = restore_header(&run->selection);
+	if (header < 0)
+		errx(EXIT_FAILURE, "cannot write %s without its header", recording->output);
+	/* The judge's events need their room to the end: in the parts, and joined. */
+	spool_reserve(lseek(header, 0, SEEK_END) + HEADER_GROWTH +
+			      (recording->watch ? 2 * watch_room(recording->watch) : 0),
+		      room);
+	return header;
+}
+
+static int finish(struct recording *recording, int first_header)
+{
+	struct health health = session_health();
+	struct totals totals;
+	int header, status;
+
+	spool_drain();
+	totals = count_events(recording, true);
+	if (spool_error())
+		instance_clear(recording->run.instance);
+	write_marker(recording, "end",
+		     json_pack("{sI sI sI sI sI sI sI sI sb sb sb}", "kept", totals.kept, "lost",
+			       totals.lost, "missed", health.missed, "overflows", health.overflows,
+			       "overwritten", totals.overwritten, "errors", health.errors,
+			       "attached", health.attached, "unattached", health.unattached,
+			       "stopped", health.stopped, "driver_absent",
+			       health.unattached && health.unattached == health.waiting,
+			       "offloaded", health.offloaded));
+	/* This one knows the names of the processes, for trace-cmd's own report. */
+	header = restore_header(&recording->run.selection);
+	spool_join(header < 0 ? first_header : header,
+		   recording->watch ? watch_history(recording->watch) : NULL);
+	if (recording->watch)
+		watch_free(recording->watch);
+	json_decref(recording->set_names);
+
+	if (spool_error())
+		warnx("%s ends early: %s", recording->output, strerror(spool_error()));
+	if (totals.overwritten)
+		warnx("%llu older events had left the ring", totals.overwritten);
+	status = run_finish(totals.kept, totals.lost, &health);
+	return spool_error() ? EXIT_FAILURE : status;
+}
+
+static int record(int argc, char **argv)
+{
+	struct recording recording = { 0 };
+	struct reader reader = { .context = &recording };
+	int header;
+
+	parse_options(&recording, argc, argv);
+	reader.turn = recording.ring_size ? watch_ring : move_pages;
+	reader.show_counts = isatty(STDERR_FILENO) ? show_counts : NULL;
+	header = start(&recording);
+	run_until_stopped(&recording.run, "recording", &reader);
+	if (recording.counts_shown)
+		fputs("\033[K", stderr);
+	if (recording.watch)
+		conclude_watch(&recording);
+	return finish(&recording, header);
+}
+
+const struct command record_command = {
+	"record",
+	"write events to a trace.dat file",
+	"Usage: ibtap record -o FILE [OPTION]... SET... [-- COMMAND [ARG]...]\n\n"
+	"Records until Ctrl-C, or while COMMAND runs. 'ibtap list' shows the sets.\n\n"
+	"  -o, --output FILE  the trace\n"
+	"  --force            replace FILE if it exists\n"
+	"  --ring SIZE        keep only the latest events, in memory; write them on\n"
+	"                     SIGUSR1 or at the end\n"
+	"  --until-fault      with --ring: add the set faults, and stop once the first\n"
+	"                     harmful one has its outcome\n"
+	"  --kind KIND        with --until-fault: only these kinds count (a list;\n"
+	"                     repeatable)\n" RUN_USAGE,
+	record,
+};

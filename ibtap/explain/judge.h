@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns events into findings, in bounded memory: for explain, and for the flight recorder. */
+#ifndef IBTAP_JUDGE_H
+#define IBTAP_JUDGE_H
+
+#include "explain/finding.h"
+
+struct judge;
+
+/* The kinds of finding, sorted, up to a NULL. */
+const char *const *judge_kinds(void);
+/* False for a kind that judge_harm() never returns. */
+bool judge_kind_can_harm(const char *kind);
+
+struct judge *judge_new(void);
+/* Without this, all aliases of the set faults are taken to be recorded. */
+typedef bool coverage_fn(const struct input_file *file, const char *alias);
+void judge_set_coverage(struct judge *judge, coverage_fn *is_recorded);
+/* Events come in the order of time. Their files must outlast the judge. */
+void judge_event(struct judge *judge, const struct input_event *event);
+/* Takes @finding, and returns the one that it has become a part of. That lasts. */
+struct finding *judge_report(struct judge *judge, struct finding *finding);
+/*
+ * The earliest finding that is harmful whatever may follow @now_ns, or NULL. Unless @kinds is
+ * NULL or empty, only those count, up to a NULL. The finding lasts until the next event, which
+ * may replace it with its outcome: a cm-retransmit with a cm-timeout.
+ */
+const struct finding *judge_harm(const struct judge *judge, u64 now_ns, const char *const *kinds);
+/* Whether that fault has its outcome: a message its answer or time-out, a port its recovery. */
+bool judge_is_settled(const struct judge *judge, const struct finding *finding, u64 now_ns);
+/* After the last event. The worst come first. */
+struct finding *const *judge_findings(struct judge *judge, size_t *count);
+void judge_free(struct judge *judge);
+
+#endif

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether scripts can be compiled for a kernel. */
+#include <sys/utsname.h>
+
+#include "host/checks.h"
+#include "util/cli.h"
+#include "util/process.h"
+#include "util/sysfile.h"
+
+#define MAX_LINES_SHOWN 12
+
+/* Does one of the generated headers of @release define @macro as anything but @value? */
+static bool headers_differ(const char *release, const char *macro, const char *value)
+{
+	static const char *const headers[] = { "utsrelease.h", "utsversion.h", "compile.h" };
+	char text[2048];
+
+	for (size_t i = 0; i < ARRAY_SIZE(headers); i++) {
+		read_text(PATH("/lib/modules/%s/build/include/generated/%s", release, headers[i]),
+			  text, sizeof(text));
+		if (strstr(text, PATH("#define %s ", macro)))
+			return !strstr(text, PATH("#define %s \"%s\"", macro, value));
+	}
+	return false;
+}
+
+static void check_headers(const char *release)
+{
+	const char *build = PATH("/lib/modules/%s/build", release);
+	struct utsname system;
+
+	uname(&system);
+	if (!path_exists(PATH("%s/Makefile", build)) || !path_exists(PATH("%s/.config", build))) {
+		problem("the headers of Linux %s are not installed in %s", release, build);
+		fix_with(PATH("apt-get install linux-headers-%s", release),
+			 PATH("dnf install kernel-devel-%s", release));
+	} else if (headers_differ(release, "UTS_RELEASE", release) ||
+		   (is_running(release) &&
+		    headers_differ(release, "UTS_VERSION", system.version))) {
+		problem("the headers in %s are of another build of the kernel", build);
+		fix_with(PATH("apt-get install --reinstall linux-headers-%s", release),
+			 PATH("dnf reinstall kernel-devel-%s", release));
+		detail("if the kernel's package was upgraded since the boot, reboot instead");
+	} else {
+		fine("the headers are in %s", build);
+	}
+}
+
+void check_build_tools(const char *release)
+{
+	unsigned int before = checkup_problems();
+
+	if (!path_exists(OFED_STAP) || !path_exists(SET_DIR)) {
+		problem("the tapset, with %s, is not installed", OFED_STAP);
+		fix("install the package ibtap-tapset, or run 'make install' in ibtap's source");
+	}
+	check_program("stap", "systemtap", "systemtap-devel");
+	check_program("make", "make", "make");
+	check_program("readelf", "binutils", "binutils");
+	if (checkup_problems() == before)
+		fine("SystemTap and the tapset are installed");
+	check_headers(release);
+}
+
+/* Returns what ofed-stap printed; or NULL, after reporting @failure. */
+static char *ask_stap(const char *release, const char *mode, const char *text, const char *failure)
+{
+	const char *const argv[] = { OFED_STAP, "-r", release, mode, text, NULL };
+	char *output, *rest;
+
+	if (run_for_output(argv, &output))
+		return output;
+	problem("%s:", failure);
+	rest = output;
+	for (int i = 0; i < MAX_LINES_SHOWN && rest && *rest; i++)
+		detail("| %s", strsep(&rest, "\n"));
+	fix_with("apt-get install gcc systemtap", "dnf install gcc systemtap-devel");
+	detail("if they are up to date, Linux %s needs a later SystemTap than the distribution's",
+	       release);
+	free(output);
+	return NULL;
+}
+
+void check_trial(const char *release)
+{
+	char *output = ask_stap(release, "-p4",
+				"-eprobe module(\"ib_cm\").function(\"ib_send_cm_req\") !, "
+				"kernel.function(\"ib_send_cm_req\") { println(pp()) }",
+				"a trivial probe does not compile");
+
+	if (output)
+		fine("a trivial probe compiles");
+	free(output);
+}
+
+static bool has_line(const char *text, const char *line)
+{
+	size_t length = strlen(line);
+
+	for (const char *at = strstr(text, line); at; at = strstr(at + 1, line))
+		if ((at == text || at[-1] == '\n') && at[length] == '\n')
+			return true;
+	return false;
+}
+
+void check_aliases(const char *release)
+{
+	char points[IBT_EVENT_COUNT * 64], *listed;
+	struct ibt_text text = ibt_text_in(points, sizeof(points));
+	unsigned int count = 0, resolved = 0;
+
+	/* Which functions have a return is the compiler's choice, and no news. */
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (!ibt_events[event].is_return)
+			ibt_put(&text, PATH("%s%s?", count++ ? "," : "", ibt_events[event].alias));
+	listed = ask_stap(release, "-l", ibt_text_finish(&text), "no alias resolves");
+	if (!listed)
+		return;
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
+		if (ibt_events[event].is_return)
+			continue;
+		if (has_line(listed, ibt_events[event].alias))
+			resolved++;
+		else
+			note("%s does not resolve; it drops out of wildcards and sets",
+			     ibt_events[event].alias);
+	}
+	fine("%u of %u aliases resolve", resolved, count);
+	free(listed);
+}

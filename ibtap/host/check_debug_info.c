@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether the debug info is that of the very kernel and drivers that will be probed. */
+#include "host/checks.h"
+#include "util/cli.h"
+#include "util/sysfile.h"
+
+static void advise_debug_package(const char *release, const char *module_file, bool is_stale)
+{
+	bool is_ubuntu = distribution_is_like("ubuntu");
+	char real[PATH_MAX];
+
+	if (!module_file || strstr(module_file, PATH("/%s/kernel/", release))) {
+		fix_with(PATH("apt-get install %slinux-image-%s-%s", is_stale ? "--reinstall " : "",
+			      release, is_ubuntu ? "dbgsym" : "dbg"),
+			 PATH("dnf debuginfo-install kernel-%s", release));
+		if (is_ubuntu)
+			detail("that package is in Ubuntu's repository of debug symbols (ddebs)");
+		return;
+	}
+	/* dpkg may know it under /lib or /usr/lib; weak-updates/ holds links that no package owns. */
+	fix_with(PATH("apt-get install \"$(dpkg -S '*'%s | cut -d: -f1)-dbgsym\"",
+		      QUOTED(module_file)),
+		 PATH("dnf debuginfo-install \"$(rpm -qf %s)\"",
+		      QUOTED(realpath(module_file, real) ?: module_file)));
+	detail("that module is not the kernel's own; if DKMS builds it, set STRIP=no in its "
+	       "dkms.conf and build it again");
+}
+
+/* On success, @debug_file has the driver's DWARF. */
+static bool check_debug_file(char *debug_file, const char *release, const struct driver *driver,
+			     const char *module_file)
+{
+	if (driver_debug_file(debug_file, release, driver, module_file)) {
+		fine("the debug info of %s%s is in %s", driver->name,
+		     driver->state == DRIVER_LOADED ? ", as loaded," : "", debug_file);
+		return true;
+	}
+	if (*debug_file)
+		problem("the debug info in %s is of another build of %s, whose build ID is %s",
+			debug_file, driver->name, BUILD_ID_TEXT(&driver->id));
+	else
+		problem("the debug info of %s is not installed", module_file ?: driver->name);
+	advise_debug_package(release, module_file, *debug_file);
+	return false;
+}
+
+static bool check_driver(char *debug_file, const char *release, const struct driver *driver,
+			 bool is_needed)
+{
+	char file[PATH_MAX], next[PATH_MAX];
+
+	if (driver->state == DRIVER_BUILT_IN) {
+		fine("%s is built into the kernel", driver->name);
+		return driver_debug_file(debug_file, release, driver, NULL);
+	}
+	if (driver->state == DRIVER_MISSING && !is_needed) {
+		note("Linux %s has no driver %s installed; scripts do without it", release,
+		     driver->name);
+		return false;
+	}
+	if (driver->state == DRIVER_MISSING) {
+		problem("Linux %s has no driver %s installed", release, driver->name);
+		fix_with(PATH("apt-get install linux-%s-%s",
+			      distribution_is_like("ubuntu") ? "modules-extra" : "image", release),
+			 PATH("dnf install kernel-modules-%s", release));
+		return false;
+	}
+	if (driver->state == DRIVER_INSTALLED && !driver->id.size &&
+	    modprobe_choice(file, release, driver->name)) {
+		problem("%s has no build ID, is damaged, or is compressed in a way that elfutils cannot read",
+			file);
+		fix("install its package again, or a later elfutils");
+		return false;
+	}
+	if (!driver_file(file, release, driver)) {
+		problem("the loaded %s, with the build ID %s, is none of those in /lib/modules/%s",
+			driver->name, BUILD_ID_TEXT(&driver->id), release);
+		fix("reboot, so that the installed driver is loaded");
+		return false;
+	}
+	/* ofed-stap goes by modules.dep too. */
+	if (modprobe_choice(next, release, driver->name) && strcmp(file, next) != 0) {
+		problem("the loaded %s is %s, but scripts are compiled for %s, which modprobe would load",
+			driver->name, file, next);
+		fix("sudo depmod; if that changes nothing, reboot to load the other one");
+		return false;
+	}
+	return check_debug_file(debug_file, release, driver, file);
+}
+
+void check_debug_info(const char *release, bool with_enums)
+{
+	const struct driver kernel = kernel_image(release);
+	char debug_file[PATH_MAX];
+
+	check_debug_file(debug_file, release, &kernel, NULL);
+	for_each_driver(number) {
+		const struct driver driver = driver_in(release, number);
+
+		if (check_driver(debug_file, release, &driver, number == DRIVER_ib_cm) && with_enums)
+			check_enums(driver.name, debug_file);
+	}
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether this process and the running kernel allow tracing. */
+#include <glob.h>
+#include <linux/capability.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <tracefs.h>
+#include <unistd.h>
+
+#include "host/checks.h"
+#include "host/devices.h"
+#include "util/cli.h"
+#include "util/process.h"
+#include "util/sysfile.h"
+
+#define LOCKDOWN "/sys/kernel/security/lockdown"
+#define UID_MAP "/proc/self/uid_map"
+#define MODULES_DISABLED "/proc/sys/kernel/modules_disabled"
+
+static bool file_has(const char *path, const char *word)
+{
+	char text[4096];
+
+	read_text(path, text, sizeof(text));
+	return strstr(text, word);
+}
+
+const char *kprobe_switch_that_is_off(void)
+{
+	/* A kprobe at a function's entry goes through ftrace. */
+	static const char *const switches[] = { "/sys/kernel/debug/kprobes/enabled",
+						"/proc/sys/kernel/ftrace_enabled" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		if (file_has(switches[i], "0"))
+			return switches[i];
+	return NULL;
+}
+
+const char *signature_enforcer(void)
+{
+	if (file_has("/sys/module/module/parameters/sig_enforce", "Y"))
+		return "module.sig_enforce";
+	return file_has(LOCKDOWN, "[integrity]") ? "lockdown" : NULL;
+}
+
+/* Over the host: in another user namespace, capabilities reach no further than that. */
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3];
+
+	if (path_exists(UID_MAP) && !file_has(UID_MAP, " 4294967295"))
+		return false;
+	return !syscall(SYS_capget, &header, data) &&
+	       data[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+static void check_tracefs(void)
+{
+	const char *dir;
+
+	if (tracefs_tracing_dir_is_mounted(false, &dir) > 0) {
+		if (!access(PATH("%s/instances", dir), W_OK))
+			return;
+		problem("tracefs cannot be written at %s", dir);
+		fix("sudo mount -o remount,rw %s; a container must be privileged", dir);
+	} else if (!file_has("/proc/filesystems", "tracefs")) {
+		problem("this kernel has no tracefs");
+		fix("boot a kernel with CONFIG_FTRACE and CONFIG_KPROBES");
+	} else if (!has_capability(CAP_SYS_ADMIN)) {
+		problem("tracefs is not mounted, and this process may not mount it");
+		fix("run ibtap on the host, or in a privileged container");
+	}
+}
+
+void check_tracing(void)
+{
+	const char *off = kprobe_switch_that_is_off();
+	unsigned int before = checkup_problems();
+
+	if (geteuid()) {
+		problem("only root can trace the kernel");
+		fix("run ibtap with sudo");
+	} else if (file_has(LOCKDOWN, "[confidentiality]")) {
+		problem("lockdown is at the level confidentiality, which forbids tracing the kernel");
+		fix("boot with lockdown=integrity, or without lockdown");
+	} else {
+		check_tracefs();
+	}
+	if (off) {
+		problem("kprobes are switched off, so no probe would fire");
+		fix("echo 1 | sudo tee %s", off);
+	}
+	if (checkup_problems() == before)
+		fine("this process may trace the kernel");
+}
+
+void check_program(const char *name, const char *apt_package, const char *dnf_package)
+{
+	if (program_exists(name))
+		return;
+	problem("%s is not installed, or not in PATH", name);
+	fix_with(PATH("apt-get install %s", apt_package), PATH("dnf install %s", dnf_package));
+}
+
+void check_loading(void)
+{
+	const char *enforcer = signature_enforcer();
+
+	if (!path_exists(MODULES_DISABLED)) {
+		problem("this kernel has no support for modules");
+		fix("boot a kernel with CONFIG_MODULES");
+	} else if (file_has(MODULES_DISABLED, "1")) {
+		problem("kernel.modules_disabled forbids loading modules until the next boot");
+		fix("reboot without it, or load the sets before it is set: staprun -L MODULE quiet=1");
+	} else if (!geteuid() && !has_capability(CAP_SYS_MODULE)) {
+		problem("this process lacks CAP_SYS_MODULE, and so cannot load modules");
+		fix("run ibtap on the host, or in a privileged container");
+	} else if (enforcer) {
+		fine("the kernel loads modules, but only signed ones (%s)", enforcer);
+	} else {
+		fine("the kernel loads modules, unsigned ones too");
+	}
+	check_program("staprun", "systemtap-runtime", "systemtap-runtime");
+}
+
+/* The name of the adapter's driver if it brings its own datagram path, or NULL. */
+static const char *offloader_of(const char *interface)
+{
+	static const char *const offloaders[] = { "mlx5_core", "hfi1" };
+	char link[PATH_MAX] = "";
+
+	if (!is_ipoib(interface) ||
+	    readlink(PATH(INTERFACES "%s/device/driver", interface), link, sizeof(link) - 1) < 0)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(offloaders); i++)
+		if (!strcmp(basename(link), offloaders[i]))
+			return offloaders[i];
+	return NULL;
+}
+
+bool check_offload(void)
+{
+	size_t offloaded = 0;
+	glob_t found;
+
+	if (glob(INTERFACES "*", 0, NULL, &found))
+		return false;
+	for (char **path = found.gl_pathv; *path; path++) {
+		const char *interface = basename(*path), *driver = offloader_of(interface);
+
+		if (!driver)
+			continue;
+		note("%s: %s sends and receives datagrams itself, unless its offload is switched off",
+		     SHOWN(interface), driver);
+		offloaded++;
+	}
+	globfree(&found);
+	if (!offloaded) {
+		fine("no IPoIB interface in this network namespace has an offloaded data path");
+		return false;
+	}
+	detail("not visible there: ipoib_send, post_send, datagram completions and polls, their "
+	       "timings, and drops inside the adapter's driver");
+	detail("still visible: ipoib_start_xmit for each packet sent, paths, multicast, drops "
+	       "while waiting for either, ib_cm, management datagrams, and connected mode where the adapter has it");
+	return true;
+}

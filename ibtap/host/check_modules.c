@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Whether the sets' prebuilt modules fit the running kernel and its drivers. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "host/checks.h"
+#include "host/module.h"
+#include "util/cli.h"
+#include "util/sysfile.h"
+
+static bool probes_or_reads(const struct binary *module, const struct driver *driver)
+{
+	const char *point = driver->state == DRIVER_BUILT_IN ? "kernel.function(" :
+							       PATH("module(\"%s\")", driver->name);
+	const char *file = PATH("/%s.ko", driver->name);
+
+	return binary_contains(module, point, strlen(point)) ||
+	       (driver->state != DRIVER_MISSING && binary_contains(module, file, strlen(file)));
+}
+
+/* A SystemTap module carries the text of its probe points, and the build ID of what they are in. */
+static bool fits_drivers(const struct binary *module, const char *path,
+			 const struct driver *drivers)
+{
+	for_each_driver(number) {
+		const struct driver *driver = &drivers[number];
+
+		if (!probes_or_reads(module, driver) ||
+		    binary_contains(module, driver->id.bytes, driver->id.size))
+			continue;
+		problem("%s was built for another build of %s than the %s one, which has the build ID %s",
+			path, driver->name,
+			driver->state == DRIVER_INSTALLED ? "installed" : "running",
+			BUILD_ID_TEXT(&driver->id));
+		return false;
+	}
+	return true;
+}
+
+static bool fits(const struct set *set, const char *path, const struct driver *drivers)
+{
+	const char *release = running_release(), *enforcer = signature_enforcer(), *built_for;
+	unsigned int before = checkup_problems();
+	struct binary module;
+	int length;
+
+	if (access(path, R_OK)) {
+		problem("the probe set %s has no module for this kernel: %s: %s", set->name, path,
+			strerror(errno));
+		return false;
+	}
+	if (!binary_open(&module, path)) {
+		problem("%s is not a kernel module", path);
+		return false;
+	}
+	built_for = binary_modinfo(&module, "vermagic");
+	length = (int)strcspn(built_for, " ");
+	if (!length || strcmp(binary_modinfo(&module, "name"), set->module) != 0)
+		problem("%s is not the module %s, or is damaged", path, set->module);
+	else if (strncmp(built_for, release, length) != 0 || release[length])
+		problem("%s was built for Linux %.*s, but this is %s", path, length, built_for,
+			release);
+	else if (fits_drivers(&module, path, drivers) && enforcer && !binary_is_signed(&module))
+		problem("%s is not signed, and this kernel loads only signed modules (%s)", path,
+			enforcer);
+	binary_close(&module);
+	return checkup_problems() == before;
+}
+
+static void check_files(const bool *wanted, const char *dir)
+{
+	const char *signing = signature_enforcer() ? " --sign KEY CERT" : "";
+	unsigned int before = checkup_problems();
+	struct driver drivers[DRIVER_COUNT];
+	char path[PATH_MAX];
+
+	for_each_driver(number)
+		drivers[number] = driver_in(running_release(), number);
+	for_each_set(set) {
+		if (!wanted[set - sets])
+			continue;
+		if (fits(set, module_path(path, set, dir), drivers))
+			fine("%s fits this kernel and its drivers", path);
+		else if (dir)
+			fix("ibtap build%s -o %s %s", signing, QUOTED(dir), set->name);
+		else
+			fix("sudo ibtap build%s --install %s", signing, set->name);
+	}
+	if (checkup_problems() == before)
+		return;
+	detail("another host can build them too, with --kernel %s", running_release());
+	if (*signing)
+		detail("the kernel must trust CERT: sudo mokutil --import CERT, then reboot");
+}
+
+void check_modules(const struct set *const *wanted, const char *dir)
+{
+	bool to_load[SET_COUNT] = { false }, loading = false;
+
+	for (; *wanted; wanted++) {
+		const struct module_status status = module_status(*wanted);
+		const char *foreign = module_foreign_driver(&status);
+
+		if (!status.running) {
+			loading = to_load[*wanted - sets] = true;
+		} else if (foreign) {
+			problem("%s is loaded, and was built for another build of %s than the running one",
+				(*wanted)->module, foreign);
+			fix("end its users, then: sudo staprun -d %s", (*wanted)->module);
+		} else {
+			fine("%s is loaded, and fits the drivers", (*wanted)->module);
+		}
+	}
+	if (!loading)
+		return;
+	check_loading();
+	check_files(to_load, dir);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What can stand in the way of tracing. Each check speaks through checkup.h. */
+#ifndef IBTAP_CHECKS_H
+#define IBTAP_CHECKS_H
+
+#include "host/checkup.h"
+#include "host/drivers.h"
+#include "util/sets.h"
+
+/* check_host.c: the running kernel, and this process. */
+void check_tracing(void);
+void check_loading(void);
+void check_program(const char *name, const char *apt_package, const char *dnf_package);
+/* Returns whether an interface is offloaded. */
+bool check_offload(void);
+/* The setting that keeps every kprobe from firing, or NULL. */
+const char *kprobe_switch_that_is_off(void);
+/* Why the kernel takes only signed modules, or NULL. */
+const char *signature_enforcer(void);
+
+/* check_modules.c. @wanted ends with NULL; @dir is the user's choice, or NULL. */
+void check_modules(const struct set *const *wanted, const char *dir);
+
+/* check_compiler.c */
+void check_build_tools(const char *release);
+/* These two run SystemTap. */
+void check_trial(const char *release);
+void check_aliases(const char *release);
+
+/* check_debug_info.c */
+void check_debug_info(const char *release, bool with_enums);
+
+/* check_enums.c: those of one driver, whose DWARF is in @debug_file. */
+void check_enums(const char *driver, const char *debug_file);
+
+#endif

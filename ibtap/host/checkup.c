@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "host/checkup.h"
+#include "util/cli.h"
+#include "util/sysfile.h"
+
+static bool reporting;
+static unsigned int problems;
+
+#define SAY(format, label, lead)                     \
+	do {                                         \
+		va_list arguments;                   \
+                                                     \
+		va_start(arguments, format);         \
+		say(label, lead, format, arguments); \
+		va_end(arguments);                   \
+	} while (0)
+
+static void say(const char *label, const char *lead, const char *format, va_list arguments)
+{
+	char *text;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	/* File names and what other programs print must not steer the terminal. */
+	for (char *c = checked(text); *c; c++)
+		if ((u8)*c < ' ' || *c == 0x7f)
+			*c = '?';
+	if (!reporting)
+		warnx("%s%s", lead, text);
+	else if (label)
+		printf("  %-8s %s%s\n", label, lead, text);
+	else
+		printf("%s%s\n", lead, text);
+	fflush(stdout);
+	free(text);
+}
+
+void checkup_heading(const char *format, ...)
+{
+	const char *gap = reporting ? "\n" : "";
+
+	reporting = true;
+	SAY(format, NULL, gap);
+}
+
+unsigned int checkup_problems(void)
+{
+	return problems;
+}
+
+void fine(const char *format, ...)
+{
+	if (reporting)
+		SAY(format, "ok", "");
+}
+
+void note(const char *format, ...)
+{
+	SAY(format, "note", "");
+}
+
+void problem(const char *format, ...)
+{
+	problems++;
+	SAY(format, "PROBLEM", "");
+}
+
+void detail(const char *format, ...)
+{
+	SAY(format, "", "");
+}
+
+void fix(const char *format, ...)
+{
+	SAY(format, "", "fix: ");
+}
+
+bool distribution_is_like(const char *family)
+{
+	char text[4096], *rest = text;
+
+	read_text("/etc/os-release", text, sizeof(text));
+	for (const char *line; (line = strsep(&rest, "\n"));)
+		if (!strncmp(line, "ID", 2) && strstr(line, family))
+			return true;
+	return false;
+}
+
+void fix_with(const char *apt_command, const char *dnf_command)
+{
+	bool apt = distribution_is_like("debian"), dnf = distribution_is_like("fedora");
+
+	if (apt || !dnf)
+		fix("sudo %s", apt_command);
+	if (dnf || !apt)
+		fix("sudo %s", dnf_command);
+}

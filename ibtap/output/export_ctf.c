@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* One stream of all events, laid out as ctf_metadata.c says. */
+#include "mad/mad.h"
+#include "output/ctf.h"
+#include "output/export.h"
+#include "output/jsonl.h"
+#include "util/cli.h"
+
+/* Readers seek by packets. */
+#define PACKET_SIZE (256 << 10)
+
+enum {
+	METADATA,
+	STREAM
+};
+
+const char *const ctf_files[] = { [METADATA] = "metadata", [STREAM] = "stream", NULL };
+
+struct packet_header {
+	u32 magic;
+	u64 begin_ns, end_ns;
+	u64 content_bits, packet_bits;
+} IBT_PACKED;
+
+static void put_raw(struct ibt_text *packet, const void *bytes, size_t size)
+{
+	if (size > ibt_text_room(packet))
+		packet->cut = true;
+	else
+		packet->next = mempcpy(packet->next, bytes, size);
+}
+
+/* Never empty: babeltrace 2.0 would show an earlier event's string in its place. */
+static void put_string(struct ibt_text *packet, const char *string, size_t size)
+{
+	put_utf8(packet, *string ? string : "?", size);
+	ibt_put_char(packet, '\0');
+}
+
+static void put_field(struct ibt_text *packet, const struct ibt_field *field, const void *record)
+{
+	size_t size;
+	const u8 *bytes = ibt_field_bytes(field, record, &size);
+	u32 length = size;
+
+	switch (field->type) {
+	case IBT_TYPE_name:
+		put_string(packet, (const char *)bytes, size);
+		break;
+	case IBT_TYPE_gid:
+	case IBT_TYPE_ip:
+		ibt_put_field(packet, field, record);
+		ibt_put_char(packet, '\0');
+		break;
+	case IBT_TYPE_bytes:
+		put_raw(packet, &length, sizeof(length));
+		put_raw(packet, bytes, size);
+		break;
+	default:
+		put_raw(packet, bytes, size);
+	}
+}
+
+/* Which fields a MAD has differs from event to event, so they are a list of names and values. */
+static void put_mad(struct ibt_text *packet, const struct input_event *event)
+{
+	struct ibt_mad_item item = { .part = 1 };
+	struct ibt_mad mad;
+	u32 count = 0;
+
+	if (!ibt_record_mad(&mad, event->event->class, event->record))
+		return;
+	while (ibt_mad_next(&mad, &item))
+		count++;
+	put_raw(packet, &count, sizeof(count));
+	for (item = (struct ibt_mad_item){ .part = 1 }; ibt_mad_next(&mad, &item);) {
+		ibt_put_mad_name(packet, &mad, &item);
+		ibt_put_char(packet, '\0');
+		ibt_put_mad_value(packet, &mad, &item);
+		ibt_put_char(packet, '\0');
+	}
+}
+
+static void put_event(struct ibt_text *packet, const struct input_event *event, u64 time_ns)
+{
+	const u32 id = event->kind, cpu = event->stamp.cpu;
+	const s32 pid = event->stamp.pid;
+	const struct ibt_field *field;
+
+	put_raw(packet, &id, sizeof(id));
+	put_raw(packet, &time_ns, sizeof(time_ns));
+	put_string(packet, event->file->host ?: "", SIZE_MAX);
+	put_raw(packet, &cpu, sizeof(cpu));
+	put_raw(packet, &pid, sizeof(pid));
+	put_string(packet, event->stamp.comm, IBT_COMM_SIZE);
+	for_each_field(field, event->event->class)
+		put_field(packet, field, event->record);
+	if (event->event->class->mad)
+		put_mad(packet, event);
+	if (packet->cut)
+		errx(EXIT_FAILURE, "%s is damaged: an event is too large", event->file->path);
+}
+
+static void write_stream(struct input *input, FILE *out)
+{
+	const struct input_event *event = input_next(input);
+	u64 time_ns = 0;
+
+	while (event && !ferror(out)) {
+		struct packet_header header = { .magic = CTF_MAGIC };
+		struct ibt_text packet = line_start();
+		size_t size = 0;
+
+		for (; event && size < PACKET_SIZE; event = input_next(input)) {
+			/* Readers refuse time that goes back, as the kernel's fast clock may. */
+			if (time_ns < event->wall_ns)
+				time_ns = event->wall_ns;
+			if (!size)
+				header.begin_ns = time_ns;
+			put_event(&packet, event, time_ns);
+			size = packet.next - packet.start;
+		}
+		header.end_ns = time_ns;
+		header.content_bits = header.packet_bits = (sizeof(header) + size) * 8;
+		fwrite(&header, sizeof(header), 1, out);
+		fwrite(packet.start, 1, size, out);
+	}
+}
+
+bool export_ctf(struct input *input)
+{
+	size_t count;
+	const struct ibt_event *const *kinds = input_kinds(input, &count);
+	FILE *out = staging_open(METADATA);
+
+	ctf_print_metadata(out, kinds, count);
+	staging_close(out);
+	out = staging_open(STREAM);
+	write_stream(input, out);
+	staging_close(out);
+	return true;
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "read/connections.h"
+#include "read/coverage.h"
+#include "util/cli.h"
+#include "util/sets.h"
+#include "util/units.h"
+
+#define LINE_SIZE 2048
+
+/* The set faults as it was before recordings counted for themselves. */
+static const char *const first_faults[] = {
+	"ib_cm.reject",
+	"ib_cm.state_change",
+	"ib_cm.cm_dup_req_handler",
+	"ib_cm.cm_dup_rep_handler",
+	"ib_mad.retry",
+	"ib_mad.timeout",
+	"ib_sa.query_done",
+	"ib_core.event",
+	"ib_ipoib.drop",
+	"ib_ipoib.completion_error",
+	"ib_ipoib.tx_stall",
+	"ib_ipoib.pkey_missing",
+	"ib_ipoib.UD.ipoib_open",
+	"ib_ipoib.UD.ipoib_stop",
+	"ib_ipoib.UD.ipoib_pkey_dev_check_presence",
+	"ib_ipoib.UD.path_rec_completion",
+	"ib_ipoib.UD.ipoib_mcast_join_complete",
+	"ib_ipoib.UD.ipoib_mcast_carrier_on_task",
+};
+
+u64 coverage_unarmed(const struct input_file *file)
+{
+	u64 unarmed = 0;
+
+	if (file->unarmed != IBT_UNKNOWN)
+		return file->unarmed;
+	for (size_t i = 0; i < ARRAY_SIZE(first_faults); i++)
+		unarmed += !input_describes(file, first_faults[i]);
+	return unarmed;
+}
+
+u64 coverage_missing(const struct input_file *file)
+{
+	return file->is_read && file->events < file->kept ? file->kept - file->events : 0;
+}
+
+/* The drivers that were not loaded, or NULL. */
+static const char *absent_drivers(const struct input_file *file)
+{
+	return *file->absent ? file->absent : NULL;
+}
+
+void coverage_say_limits(const struct input_file *file)
+{
+	if (absent_drivers(file))
+		warnx("%s: %s was not loaded, and so has no events", file->path,
+		      absent_drivers(file));
+	if (file->offloaded)
+		warnx("%s: an adapter ran IPoIB's datagram path itself, out of the probes' sight",
+		      file->path);
+}
+
+static void say_clock(const struct input_file *file)
+{
+	for (size_t i = 0; i < file->steps.count; i++)
+		warnx("%s: the wall clock was stepped by %+.3f s at %.6f s since boot", file->path,
+		      (double)file->steps.list[i].by_ns / NS_PER_S,
+		      (double)file->steps.list[i].at_ns / NS_PER_S);
+	if (file->untimed_step_ns)
+		warnx("%s: the wall clock was stepped by %+.3f s while recording; all times are by the clock before that",
+		      file->path, (double)file->untimed_step_ns / NS_PER_S);
+}
+
+static void say_recording_losses(const struct input_file *file)
+{
+	/* The gap at the start of a ring is no loss. */
+	if (file->lost || (file->dropped && !file->overwritten))
+		warnx("%s: %llu events were lost while recording", file->path,
+		      file->lost ?: file->dropped);
+	else if (file->gaps && !file->overwritten)
+		warnx("%s: events were lost while recording", file->path);
+	if (file->overwritten)
+		warnx("%s: %llu older events had left the ring", file->path, file->overwritten);
+	if (file->missed)
+		warnx("%s: %llu probe hits were missed while recording", file->path, file->missed);
+	if (file->overflows)
+		warnx("%s: the table of connections overflowed %llu times, so state changes are missing",
+		      file->path, file->overflows);
+	if (file->errors)
+		warnx("%s: %llu probe hits failed while recording", file->path, file->errors);
+	if (file->unattached && !file->driver_absent)
+		warnx("%s: %llu probe points were not attached", file->path, file->unattached);
+	if (file->stopped)
+		warnx("%s: the probes had stopped before the recording ended", file->path);
+	if (*file->unmatched)
+		warnx("%s: --dev %s never matched an interface or adapter", file->path,
+		      file->unmatched);
+}
+
+bool coverage_say_losses(const struct input_file *file)
+{
+	say_recording_losses(file);
+	say_clock(file);
+	if (file->cut_off)
+		warnx("%s is cut off; %llu events could be read", file->path, file->events);
+	else if (coverage_missing(file))
+		warnx("%s is damaged%s; %llu of its %llu events could be read", file->path,
+		      file->damaged || file->has_begin ? "" : ", or only a piece of a recording",
+		      file->events, file->kept);
+	else if (file->damaged || file->unreadable)
+		warnx("%s is damaged; %llu events could be read", file->path, file->events);
+	else if (file->is_read && file->is_recording && !file->has_end)
+		warnx("%s has no end: it is cut off, or only a piece of a recording; %llu events could be read",
+		      file->path, file->events);
+	else
+		return true;
+	return false;
+}
+
+/* What a limit is called for @file, or NULL if the file does not have it. */
+typedef const char *limit_fn(const struct input_file *file);
+
+static const char *chosen_devices(const struct input_file *file)
+{
+	return *file->devices ? file->devices : NULL;
+}
+
+static const char *offloaded_path(const struct input_file *file)
+{
+	return file->offloaded ? "IPoIB's datagram path" : NULL;
+}
+
+static const char *newer_aliases(const struct input_file *file)
+{
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (sets[SET_faults].has[event] && !ibt_events[event].is_return &&
+		    !input_describes(file, ibt_events[event].alias))
+			return "faults";
+	return NULL;
+}
+
+static void put_limit(struct ibt_text *line, const struct input *input, const char *before,
+		      limit_fn *limit, const char *after)
+{
+	const char *first = NULL;
+	bool differs = false;
+	size_t count = 0;
+
+	for (size_t i = 0; i < input_file_count(input); i++) {
+		const char *name = limit(input_file_at(input, i));
+
+		first = first ?: name;
+		differs |= name && strcmp(name, first) != 0;
+		count += name != NULL;
+	}
+	if (!count)
+		return;
+	ibt_put(line, before);
+	ibt_put(line, first);
+	ibt_put(line, differs ? " or the like" : "");
+	ibt_put(line, after);
+	if (count < input_file_count(input)) {
+		ibt_put(line, " (in ");
+		ibt_put_decimal(line, count, 0);
+		ibt_put(line, " of the files)");
+	}
+}
+
+static void put_extent(struct ibt_text *line, const struct input *input)
+{
+	u64 events = 0, shortest_ns = ~0ULL, longest_ns = 0;
+	size_t count = input_file_count(input);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct input_file *file = input_file_at(input, i);
+
+		events += file->events;
+		shortest_ns = MIN(shortest_ns, file->duration_ns);
+		longest_ns = MAX(longest_ns, file->duration_ns);
+	}
+	ibt_put_decimal(line, events, 0);
+	ibt_put(line, events == 1 ? " event" : " events");
+	if (count == 1) {
+		ibt_put(line, " on ");
+		ibt_put(line, input_file_at(input, 0)->label);
+	} else {
+		ibt_put(line, " in ");
+		ibt_put_decimal(line, count, 0);
+		ibt_put(line, " files");
+	}
+	ibt_put(line, " over ");
+	/* A ring of the first release does not say how long it ran. */
+	if (!shortest_ns) {
+		ibt_put(line, "an unknown time");
+		return;
+	}
+	put_duration(line, (s64)shortest_ns);
+	if (longest_ns == shortest_ns)
+		return;
+	ibt_put(line, " to ");
+	put_duration(line, (s64)longest_ns);
+}
+
+void coverage_say_examined(const struct input *input)
+{
+	char buffer[LINE_SIZE];
+	struct ibt_text line = ibt_text_in(buffer, sizeof(buffer));
+
+	put_extent(&line, input);
+	ibt_put(&line, "; not seen: a program's own verbs and address resolution");
+	put_limit(&line, input, "; devices outside --dev ", chosen_devices, "");
+	put_limit(&line, input, "; ", absent_drivers, ", which was not loaded");
+	put_limit(&line, input, "; ", offloaded_path, ", which an adapter ran itself");
+	put_limit(&line, input, "; ", newer_aliases, " that only a later ibtap records");
+	warnx("examined %s", ibt_text_finish(&line));
+}
