@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "capture/counters.h"
 #include "capture/session.h"
 #include "capture/survey.h"
 #include "output/stat_output.h"

@@ -109,3 +109,26 @@ static void ibt_read_event_port(struct ibt_port_fields *out, unsigned long event
 	}
 	ibt_set_port(out, ibt_pointer(event + IBT_AT(ib_event, device)), port);
 }
+
+static void ibt_read_task(struct ibt_owner_fields *out, unsigned long task)
+{
+	unsigned long leader = ibt_pointer(task + offsetof(struct task_struct, group_leader));
+
+	*out = ibt_unknown_owner;
+	ibt_copy_or_clear(out->owner, leader + offsetof(struct task_struct, comm), IBT_COMM_SIZE);
+	out->owner_pid = ibt_u32(task + offsetof(struct task_struct, tgid));
+}
+
+/* @entry is the struct rdma_restrack_entry that is in each of the core's objects. */
+static __maybe_unused void ibt_read_owner(struct ibt_owner_fields *out, unsigned long entry)
+{
+	unsigned long name = ibt_pointer(entry + IBT_AT(rdma_restrack_entry, kern_name));
+
+	if (ibt_u8(entry + IBT_AT(rdma_restrack_entry, user)) == true) {
+		ibt_read_task(out, ibt_pointer(entry + IBT_AT(rdma_restrack_entry, task)));
+		return;
+	}
+	*out = ibt_unknown_owner;
+	ibt_copy_memory(out->owner, name, sizeof(out->owner) - 1);
+	memset(out->owner + strlen(out->owner), 0, sizeof(out->owner) - strlen(out->owner));
+}
