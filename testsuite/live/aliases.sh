@@ -122,7 +122,9 @@ empty "every ib_cm alias knows its adapter, unless the connection is gone" \
 same "a return has the connection of its call, even one that the call has freed" \
 	"$(sed -n 's/^ib_cm.ib_destroy_cm_id.return \(.*\) retval=.*/\1/p' lines.txt | sort)" \
 	"$(sed -n 's/^ib_cm.ib_destroy_cm_id //p' lines.txt | sort)"
-same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 2
+same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 3
+same "and so does its second probe" "$(count ' again=1 ' all.txt)" 3
+has "one from a shared receive queue has its packet" lines.txt 'drop dev_name=ib1 mode=connected length=1032 .*RX_NO_BUFFER'
 has "a REQ times out" lines.txt 'state_change .* dport=7007 .*old_state=REQ_SENT new_state=IDLE cause=cm_process_send_error '
 has "a SIDR request times out" lines.txt 'state_change .* dport=7009 .*old_state=SIDR_REQ_SENT new_state=IDLE cause=cm_process_send_error '
 sed 's/^/0 0 0 /; s/state_change/&:/' lines.txt | awk -f "$src/testsuite/chains.awk" >chains.txt
