@@ -14,7 +14,7 @@ linger() {
 scene_ring() {
 	# IB_EVENT_DEVICE_SPEED_CHANGE
 	fabric fault event softib0 20
-	udpburst 198.51.100.2 1000 8
+	udpburst 198.51.100.2 500 8
 	ping -c 3 198.51.100.2
 	cmpeer connect 198.51.100.2 7007 || linger
 }
@@ -27,7 +27,7 @@ scene_signal() {
 
 # The traffic goes on, on the fault's CPU, until the recorder ends it.
 scene_busy() {
-	udpburst 198.51.100.2 500 8
+	udpburst 198.51.100.2 200 8
 	fabric fault fail-post ud 1
 	exec udpburst 198.51.100.2 1000000000 8
 }
@@ -55,7 +55,7 @@ scene_kind() {
 	cmpeer connect 198.51.100.2 7011 || fabric fault drop-mad cm req
 	cmpeer connect 198.51.100.2 7012 &
 	fabric fault fail-post ud all
-	for _ in {1..8}; do udpburst 198.51.100.2 2000 8 && sleep 1; done
+	for _ in {1..5}; do udpburst 198.51.100.2 400 1600 && sleep 1; done
 	wait $! || linger
 }
 
@@ -90,7 +90,7 @@ guest() {
 	play busy --ring 256K ipoib_ud
 	play timeout --ring 64K "${sends[@]}"
 	play answered --ring 64K
-	play kind --ring 64K --kind Port-Down,CM-TIMEOUT
+	play kind --ring 64K --kind Port-Down,CM-TIMEOUT --payload 1500
 	play endless --ring 64K
 	empty "no scene outlives its recording" cat outlived.txt
 	empty "no instance is left" ls /sys/kernel/tracing/instances
@@ -137,8 +137,8 @@ same "an answer is an outcome too" "$(harm answered '.dport, .tries')" "cm-retra
 check "and ends the wait, after $(<answered.seconds) s" test "$(<answered.seconds)" -lt 60
 
 has "--kind passes the other kinds" kind.txt '^ibtap: fault: cm-timeout: .* port 7012'
-check "of whose 16,000 drops $(count ib_ipoib.drop: kind.lines) are kept" \
-	test "$(count ib_ipoib.drop: kind.lines)" -gt 1000 -a "$(count ib_ipoib.drop: kind.lines)" -lt 16000
+check "of whose 2,000 drops $(count ib_ipoib.drop: kind.lines) are kept" \
+	test "$(count ib_ipoib.drop: kind.lines)" -gt 1000 -a "$(count ib_ipoib.drop: kind.lines)" -lt 2000
 same "they have displaced nothing of the fault's" \
 	"$(count 'state_change: .*dport=7012 .*new_state=REQ_SENT' kind.lines) $(count 'ib_mad.(retry|timeout): ' kind.lines)" \
 	"1 $(<kind.lost_mads)"

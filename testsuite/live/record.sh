@@ -3,9 +3,8 @@
 . "$(dirname "$0")/../lib.sh"
 
 leftovers() {
-	ls /sys/kernel/tracing/instances
-	grep '^ofed_' /proc/modules || true
-	find /tmp /run/ibtap* -name '*.parts' -o -name 'ofed_*' -o -name 'ibtap.*'
+	ls /sys/kernel/tracing/instances && awk '/^ofed_/' /proc/modules &&
+		find /tmp /run -name '*.parts' -o -name 'ofed_*' -o -name 'ibtap.*'
 }
 
 # marker MARK FILTER <REPORT
@@ -23,7 +22,7 @@ refusals() {
 	echo junk >/root/ofed_cm.ko
 	ibtap trace --modules /root cm 2>junk.err || true
 	has "so is a damaged one" junk.err '/root/ofed_cm.ko is not a kernel module'
-	none "refusals leave nothing" "$(leftovers)"
+	empty "refusals leave nothing" leftovers
 }
 
 # On a terminal, with a driver that is loaded only later.
@@ -46,7 +45,7 @@ interrupted() {
 	trace-cmd report -N /tmp/old.dat >interrupted.txt
 	same "--force replaces the file, with a late driver's events" "$(count 'length=809 ' interrupted.txt)" 10
 	same "the file is private" "$(stat -c %a /tmp/old.dat)" 600
-	none "Ctrl-C leaves nothing" "$(leftovers)"
+	empty "Ctrl-C leaves nothing" leftovers
 }
 
 killed() {
@@ -65,7 +64,7 @@ burst() {
 	taskset -c 0 ibtap record -o /tmp/burst.dat ipoib_ud -- \
 		sh -c 'udpburst 198.51.100.2 20011 64 && ping -q -c 1 198.51.100.2' 2>burst.err
 	await grep -qx $((before + 20012)) $sent
-	none "the next run clears all that away, and its own" "$(leftovers)"
+	empty "the next run clears all that away, and its own" leftovers
 	cp /tmp/burst.dat .
 }
 
@@ -79,7 +78,8 @@ full_disk() {
 	has "and is named" full.err 'ends early: No space left on device'
 	trace-cmd report -N /tmp/small/full.dat >full.txt
 	same "the file is whole" "$(marker end '[.kept, .kept > 0]' <full.txt)" "[$(count ipoib_send: full.txt),true]"
-	none "a full disk leaves nothing else" "$(leftovers)$(pgrep udpburst)"
+	empty "a full disk leaves nothing else" leftovers
+	same "and ends COMMAND" "$(pgrep -c udpburst)" 0
 }
 
 terminated() {
@@ -92,7 +92,7 @@ terminated() {
 	kill -TERM $run
 	check "SIGTERM ends it well" wait $run
 	same "a run outlives another's end" "$(trace-cmd report -N shared.dat | count 'length=809 ')" 6
-	none "the last run unloads the set" "$(leftovers)"
+	empty "the last run unloads the set" leftovers
 }
 
 guest() {

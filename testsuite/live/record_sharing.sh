@@ -28,7 +28,7 @@ without_ibtap() {
 }
 
 armed() {
-	grep -v DISABLED /sys/kernel/debug/kprobes/list | awk '{ sub(/\+.*/, "", $3); print $2, $3 }' | sort -u
+	awk '!/DISABLED/ { sub(/\+.*/, "", $3); print $2, $3 }' /sys/kernel/debug/kprobes/list | sort -u
 }
 
 top_level() {
@@ -55,7 +55,7 @@ two_runs() {
 	check "SIGTERM ends record" wait $first
 	same "the top-level buffer and its settings are undisturbed" "$(top_level)" "$before"
 	echo 0 >/sys/kernel/tracing/events/ofed_ipoib_ud/enable
-	none "nothing stays armed" "$(armed)"
+	empty "nothing stays armed" armed
 
 	trace-cmd report -N -R first.dat >first.txt
 	same "one run has its device" "$(grep ipoib_send: first.txt | value dev_name | uniq -c | xargs)" "13 ib0"

@@ -121,3 +121,17 @@ guest() {
 	empty "no instance is left" ls /sys/kernel/tracing/instances
 }
 in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
+
+building() {
+	local status=0
+	# A script that is in no cache.
+	echo "probe ib_cm.* { println($RANDOM, $RANDOM) }" >/tmp/mine.stp
+	ibtap build --kernel "$RELEASE" -o /tmp/made /tmp/mine.stp >&2 &
+	# shellcheck disable=SC2016 # that shell expands it
+	timeout 120 bash -c 'until compgen -G "/tmp/made/.ibtap-build.*" && pgrep -P "$0" stap; do sleep 0.1; done' $! >&2
+	kill -TERM $!
+	wait $! || status=$?
+	same "SIGTERM ends a build that waits for its compiler" $status 1
+	empty "before its module is made, and tidily" ls -A /tmp/made
+}
+in_private_root building

@@ -145,12 +145,16 @@ done
 for file in trace.txt odd.txt; do
 	has "$file shows the odd interface, escaped" $file "ipoib_send: dev_name=$interface mode="
 done
-none "every line is whole, and plain ASCII" \
-	"$(LC_ALL=C grep -ahvE '^ *[0-9]+\.[0-9]+ \[[0-9]+\] [!-~]+/[0-9]+ ib_[A-Za-z_.]+:( [a-z_]+=[!-~]*)+$' dprint.txt odd.txt trace.txt | head)"
+# offenders GREP-ARG...: to find none is no failure, but a missing file is.
+offenders() {
+	LC_ALL=C grep -a -m 10 "$@" || (($? == 1))
+}
+empty "every line is whole, and plain ASCII" \
+	offenders -hvE '^ *[0-9]+\.[0-9]+ \[[0-9]+\] [!-~]+/[0-9]+ ib_[A-Za-z_.]+:( [a-z_]+=[!-~]*)+$' dprint.txt odd.txt trace.txt
 ibtap explain long.dat >explain.txt 2>&1
 ibtap report --connections odd.dat >connections.txt
-none "no message, finding or summary has a control character or a stray byte" \
-	"$(LC_ALL=C grep -aP '[^\t -~]' trace.err odd.err explain.txt connections.txt | head)"
+empty "no message, finding or summary has a control character or a stray byte" \
+	offenders -P '[^\t -~]' trace.err odd.err explain.txt connections.txt
 
 { ibtap report --format json odd.dat && ibtap report --format json --connections odd.dat && ibtap explain --format json long.dat; } >odd.json
 same "a strict parser reads all JSON; a name is as it was, or escaped if it is not UTF-8" "$(python3 -c '
