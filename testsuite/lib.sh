@@ -18,7 +18,7 @@ check() {
 	if "$@" >&2; then echo "ok - $what"; else echo "not ok - $what"; fi
 }
 
-# same WHAT ACTUAL EXPECTED. An empty EXPECTED proves nothing, so it fails; see none.
+# same WHAT ACTUAL EXPECTED. An empty EXPECTED proves nothing, so it fails; see empty.
 same() {
 	if [[ -n $3 && $2 == "$3" ]]; then
 		echo "ok - $1"
@@ -26,11 +26,6 @@ same() {
 		echo "not ok - $1"
 		diff -u --label expected --label actual <(echo "$3") <(echo "$2") | head -n 40 | sed 's/^/# /' || true
 	fi
-}
-
-# none WHAT TEXT: the text, a list of offenders, is empty.
-none() {
-	same "$1" "${2:-none}" none
 }
 
 # empty WHAT COMMAND...: it succeeds, and prints no offender.

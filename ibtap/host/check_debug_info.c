@@ -97,7 +97,8 @@ void check_debug_info(const char *release, bool with_enums)
 	for_each_driver(number) {
 		const struct driver driver = driver_in(release, number);
 
-		if (check_driver(debug_file, release, &driver, number == DRIVER_ib_cm) && with_enums)
+		if (check_driver(debug_file, release, &driver, number == DRIVER_ib_cm) &&
+		    with_enums)
 			check_enums(driver.name, debug_file);
 	}
 }

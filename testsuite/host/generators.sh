@@ -24,9 +24,9 @@ refuses() {
 	same "$3" "$status $(cut -c "1-$((${#3} + 7))" error.txt)" "1 tapset/$3"
 }
 
-what=events.h generate >events.h
+what=events.h generate >generated.h
 same "an alias may start with anything and have a digit, and a set's list may go on in another line" \
-	"$(grep -A 2 'define IBT_SET_demo' events.h | grep -o '(demo[^)]*)' | xargs)" "(demo_open_v1) (demo_sent)"
+	"$(grep -A 2 'define IBT_SET_demo' generated.h | grep -o '(demo[^)]*)' | xargs)" "(demo_open_v1) (demo_sent)"
 
 refuses demo/demo.def 's/^driver/drive/' "demo/demo.def:7: 'drive' starts no kind of block"
 refuses demo/demo.def 's/int vectors/integer vectors/' "demo/demo.def:11: this should read TYPE FIELD MEANING"

@@ -36,7 +36,7 @@ fails 2 'standard output' record -o - cm
 fails 2 'needs --ring' record -o x --until-fault cm
 fails 2 'kind needs --until-fault' record -o x --ring 1M --kind cm-timeout
 fails 2 "unknown kind of fault 'cm-timeot'; the kinds are: .* cm-timeout " record -o x --ring 1M --until-fault --kind no-sm,cm-timeot
-fails 2 "unknown kind of fault 'incomplete-trace'" record -o x --ring 1M --until-fault --kind incomplete-trace
+fails 2 'incomplete-trace is harmless' record -o x --ring 1M --until-fault --kind incomplete-trace
 fails 2 'kind needs a kind' record -o x --ring 1M --until-fault --kind ,
 fails 2 'cannot go with --buffer' record -o x --ring 1M --buffer 1M cm
 fails 2 'matches no alias and no probe set' list nothing

@@ -29,7 +29,7 @@ guest() {
 	ulimit -n 1024
 	same "the host has 512 possible CPUs" "$(</sys/devices/system/cpu/possible)" 0-511
 	fabric up
-	# These runs have no buffer yet for the CPU that comes; cpus.sh is about the modules.
+	# These runs have no buffer yet for the CPU that comes; late_cpus.sh is about the modules.
 	for set in faults ipoib_ud; do
 		# shellcheck disable=SC2154 # in_guest sets it
 		staprun -L -b 1 "$modules/ofed_$set.ko" quiet=1 >&2

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "events.h"
+#include "mad/mad.h"
 #include "scene.h"
 
 #define MAX_RULES 1024
