@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Soft-RoCE on a dummy interface. Sourced by fabric.
+# Soft-RoCE, on a dummy interface or on both ends of a veth pair. Sourced by fabric.
 
 readonly ROCE_ADDRESS=192.0.2.1 RPING_PORT=7174
 
@@ -24,6 +24,33 @@ roce_up() {
 		rdma link add rxe0 type rxe netdev roce0
 	fi
 	await roce_has_address
+}
+
+has_gid() {
+	grep -qs "$2\$" "/sys/class/infiniband/$1/ports/1/gids/"[0-7]
+}
+
+# Both ends are in one network namespace, since Soft-RoCE lives only in the first.
+roce_pair_up() {
+	local end
+	if [[ ! -e /sys/class/infiniband/rxe2 ]]; then
+		modprobe -a veth crc32_generic rdma_rxe rdma_ucm
+		ip link add roce1 type veth peer name roce2
+		sysctl -qw net.ipv4.conf.{all,roce1,roce2}.rp_filter=0 net.ipv4.conf.roce{1,2}.accept_local=1 \
+			net.ipv6.conf.roce{1,2}.{accept_dad,disable_ipv6}=0
+		for end in 1 2; do
+			ip -batch - <<-END
+				address add 203.0.113.$end/24 dev roce$end
+				address add 2001:db8::$end/64 dev roce$end nodad
+				link set roce$end up
+			END
+			rdma link add rxe$end type rxe netdev roce$end
+		done
+	fi
+	for end in 1 2; do
+		await has_gid rxe$end ":ffff:cb00:710$end"
+		await has_gid rxe$end "^2001:0db8:.*:000$end"
+	done
 }
 
 rping_listens() {
