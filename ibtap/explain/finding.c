@@ -143,9 +143,14 @@ void fact_from_mad(struct finding *finding, const char *name, const struct input
 
 void facts_inherit(struct finding *finding, const struct finding *other)
 {
+	/* A process ID means something only on its host, and beside its own program's name. */
+	bool takes_pid =
+		!fact_named(finding, "owner") && !strcmp(finding->file->label, other->file->label);
+
 	for (const struct fact *fact = other->facts; fact < other->facts + other->fact_count;
 	     fact++)
-		if (!fact_named(finding, fact->name))
+		if (!fact_named(finding, fact->name) &&
+		    (takes_pid || strcmp(fact->name, "owner_pid") != 0))
 			set(finding, fact->name, fact->type, fact->text, fact->number);
 }
 

@@ -11,8 +11,8 @@
 #define RETRY_NS (10 * NS_PER_S)
 
 /* saddr is the end that sent the message. */
-#define MESSAGE_KEY "ibdev attr_str saddr daddr dgid dlid service_id"
-#define MESSAGE_EVIDENCE "port sport dport tries timeout_ms"
+#define MESSAGE_KEY "ibdev attr_str saddr daddr dgid dlid service_id owner"
+#define MESSAGE_EVIDENCE "port sport dport owner_pid dev_name tries timeout_ms"
 #define MESSAGE "{attr_str}[ from {saddr}][ to {daddr|dgid}][ port {dport}]"
 #define TRIES "[: {tries} tries][, {lost_ns} lost]"
 #define OTHER_HOST "the other host[ ({daddr|dgid})]"
@@ -86,8 +86,8 @@ RULE(backlog_full) = {
 RULE(abandoned) = {
 	.kind = "cm-abandoned",
 	.severity = DELAY,
-	.key = "ibdev saddr daddr dgid service_id delivered",
-	.evidence = "port sport dport dlid direction rej_reason origin",
+	.key = "ibdev saddr daddr dgid service_id delivered owner",
+	.evidence = "port sport dport dlid owner_pid dev_name direction rej_reason origin",
 	.summary = "the client gave up the " CONNECTION
 		   " before it had an answer[, after {lost_ns}]",
 	.steps = STEPS(
@@ -102,7 +102,7 @@ RULE(abandoned) = {
 };
 
 static const struct rule context = { .key = "ibdev saddr daddr dgid dlid service_id",
-				     .evidence = "port sport dport" };
+				     .evidence = "port sport dport owner owner_pid dev_name" };
 
 /* The message whose answer a state waits for. */
 static const struct {
@@ -124,7 +124,7 @@ struct finding *new_reversed(const struct rule *rule, const struct input_event *
 {
 	static const struct rule no_addresses = {
 		.key = "ibdev port service_id",
-		.evidence = "direction rej_reason sidr_status origin error"
+		.evidence = "direction rej_reason sidr_status origin error owner owner_pid dev_name"
 	};
 	static const char *const pairs[][2] = { { "saddr", "daddr" },
 						{ "sport", "dport" },

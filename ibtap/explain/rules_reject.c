@@ -5,9 +5,9 @@
 #include "explain/rules_cm.h"
 
 /* saddr is the end that asked, and daddr the one that was asked. */
-#define ENDS "ibdev saddr daddr service_id sgid dgid"
+#define ENDS "ibdev saddr daddr service_id sgid dgid owner"
 #define REJECT_KEY ENDS " rej_reason sidr_status origin error private_data"
-#define REJECT_EVIDENCE "port sport dport dlid direction"
+#define REJECT_EVIDENCE "port sport dport dlid owner_pid dev_name direction"
 #define SIDR "[ (SIDR status {sidr_status})]"
 #define PRIVATE_DATA "[, with private data {private_text|private_data}]"
 #define ON_SERVER " on the server[ ({daddr|dgid})]"

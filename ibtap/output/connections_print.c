@@ -41,6 +41,12 @@ static void put_id(struct ibt_text *line, const char *key, s64 id)
 		ibt_put_hex(line, id);
 }
 
+static void put_name(struct ibt_text *line, const char *key, const char *name)
+{
+	ibt_put(line, *name ? key : "");
+	ibt_put(line, name);
+}
+
 static void put_seconds(struct ibt_text *line, u64 ns)
 {
 	ibt_put_decimal(line, ns / 1000000000, 0);
@@ -98,6 +104,12 @@ static void print_end(const struct end *first, const struct end *end)
 	put_id(&line, " local_id=", end->local_id);
 	put_id(&line, " remote_id=", end->remote_id);
 	put_id(&line, " local_qpn=", end->local_qpn);
+	put_name(&line, " dev_name=", end->dev_name);
+	put_name(&line, " owner=", end->owner);
+	if (end->owner_pid != IBT_UNKNOWN) {
+		ibt_put(&line, " owner_pid=");
+		ibt_put_signed(&line, end->owner_pid);
+	}
 	line_print(&line);
 }
 
@@ -154,6 +166,9 @@ static void put_end(struct ibt_text *line, const struct end *end)
 	jsonl_known(line, "sport", end->port);
 	jsonl_string(line, "daddr", known(end->peer_address));
 	jsonl_known(line, "dport", end->peer_port);
+	jsonl_string(line, "dev_name", known(end->dev_name));
+	jsonl_string(line, "owner", known(end->owner));
+	jsonl_known(line, "owner_pid", end->owner_pid);
 	jsonl_open(line, "states", '[');
 	for (const struct step *step = end->steps; step < end->steps + end->step_count; step++) {
 		jsonl_open(line, NULL, '{');

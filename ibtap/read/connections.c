@@ -4,7 +4,7 @@
 #include "read/connections.h"
 #include "util/cli.h"
 
-/* These bound the memory, to about 70 MB. */
+/* These bound the memory, to about 85 MB. */
 #define MAX_OPEN_ENDS 65536
 #define MAX_LINGERING 4096
 /* An end that is gone waits so long for its peer's events, or for its request to come again. */
@@ -108,6 +108,7 @@ static struct end *add_end(struct follower *follower, const struct input_file *f
 			     .file = file,
 			     .service_id = IBT_UNKNOWN,
 			     .local_qpn = IBT_UNKNOWN,
+			     .owner_pid = IBT_UNKNOWN,
 			     .port = IBT_UNKNOWN,
 			     .peer_port = IBT_UNKNOWN };
 	head = checked(tsearch(end, &follower->by_id, compare_ids));
@@ -183,6 +184,9 @@ static void learn(struct end *end, const struct input_event *event)
 	learn_address(end->address, event, "saddr", "sgid");
 	learn_address(end->peer_address, event, "daddr", "dgid");
 	event_text(event, "ibdev", end->ibdev, sizeof(end->ibdev));
+	event_text(event, "dev_name", end->dev_name, sizeof(end->dev_name));
+	event_text(event, "owner", end->owner, sizeof(end->owner));
+	learn_number(&end->owner_pid, event, "owner_pid");
 }
 
 /* By its first step, which for a connection older than the trace may not tell. */

@@ -9,6 +9,7 @@
 
 #define MAX_STEPS 48 /* a request can arrive 16 times before it is taken */
 #define ADDRESS_SIZE 46
+#define ESCAPED(size) (4 * (size) + 1)
 
 /* Its names belong to the input. */
 struct step {
@@ -35,7 +36,10 @@ struct end {
 	int local_qpn;
 	int port; /* the IP port */
 	int peer_port;
+	int owner_pid;
 	char ibdev[32];
+	char dev_name[ESCAPED(16)];
+	char owner[ESCAPED(32)];
 	char address[ADDRESS_SIZE]; /* the IP address, or else the GID */
 	char peer_address[ADDRESS_SIZE];
 	const char *rej_reason;

@@ -50,12 +50,20 @@ static void ibt_add_path(struct ibt_connection_fields *out, unsigned long record
 	out->dlid = ibt_path_dlid(record);
 }
 
-static void ibt_add_rdma_cm(struct ibt_connection_fields *out, unsigned long cm_id)
+/* The connection's struct rdma_id_private, or 0. */
+static unsigned long ibt_rdma_id(unsigned long cm_id)
 {
-	unsigned long owner = ibt_pointer(IBT_CM_ID(cm_id, id_context));
+	unsigned long context = ibt_pointer(IBT_CM_ID(cm_id, id_context));
 
 	/* The context is anyone's; only rdma_cm's points back from this very place. */
-	if (ibt_pointer(owner + IBT_AT(rdma_id_private, cm_id_ib)) != cm_id)
+	return ibt_pointer(context + IBT_AT(rdma_id_private, cm_id_ib)) == cm_id ? context : 0;
+}
+
+static void ibt_add_rdma_cm(struct ibt_connection_fields *out, unsigned long cm_id)
+{
+	unsigned long owner = ibt_rdma_id(cm_id);
+
+	if (!owner)
 		return;
 	out->sport = ibt_read_sockaddr(&out->saddr,
 				       owner + IBT_AT(rdma_id_private, id_route_addr_src_addr));
@@ -89,7 +97,8 @@ static void ibt_set_service(struct ibt_connection_fields *out, u64 service_id)
 		out->sport = service_id & 0xffff;
 }
 
-static void ibt_read_connection(struct ibt_connection_fields *out, unsigned long cm_id)
+/* What the kernel holds of a connection at this moment. */
+static void ibt_read_held(struct ibt_connection_fields *out, unsigned long cm_id)
 {
 	ibt_read_adapter(out, ibt_pointer(IBT_CM_ID(cm_id, id_device)));
 	if (!ibt_is_kernel(cm_id))
@@ -105,6 +114,14 @@ static void ibt_read_connection(struct ibt_connection_fields *out, unsigned long
 	ibt_set_service(out, ibt_net64(IBT_CM_ID(cm_id, id_service_id)));
 	ibt_add_route(out, cm_id);
 	ibt_add_rdma_cm(out, cm_id);
+}
+
+static void ibt_add_kept_addresses(struct ibt_connection_fields *out);
+
+static void ibt_read_connection(struct ibt_connection_fields *out, unsigned long cm_id)
+{
+	ibt_read_held(out, cm_id);
+	ibt_add_kept_addresses(out);
 }
 
 static void ibt_read_listener(struct ibt_connection_fields *out, unsigned long cm_id,

@@ -73,14 +73,35 @@ static void ibt_read_rejected(struct ibt_connection_fields *out, unsigned long m
 		ibt_read_rejecting(out, mad);
 }
 
+static noinline void ibt_read_requested_user(struct ibt_cm_user_fields *out, unsigned long recv_wc)
+{
+	struct ibt_identity identity;
+
+	ibt_identify_passive(&identity, recv_wc);
+	ibt_set_user(out, &identity);
+}
+
+static void ibt_read_rejected_user(struct ibt_cm_user_fields *out, unsigned long work)
+{
+	unsigned long cm_id = work ? ibt_work_connection(work) :
+				     ibt_recall(ibt_task_key(IBT_NOTE_REJ_CONNECTION));
+	unsigned long recv_wc = work ? 0 : ibt_recall(ibt_task_key(IBT_NOTE_REJ_MESSAGE));
+	unsigned long answered = ibt_received_mad(recv_wc);
+
+	if (!recv_wc)
+		ibt_read_user(out, cm_id);
+	else if (ibt_net16(answered + IBT_CM_ATTRIBUTE) == IBT_ATTR_REQ)
+		ibt_read_requested_user(out, recv_wc);
+	else
+		ibt_read_user(out, ibt_find_connection(ibt_recall(ibt_task_key(IBT_NOTE_REJ_PORT)),
+						       ibt_net32(answered + IBT_CM_RECEIVER_ID)));
+}
+
 /* Is this a program's own call, on a connection that a program owns? */
 static bool ibt_is_applications_choice(unsigned long cm_id)
 {
-	unsigned long owner = ibt_pointer(IBT_CM_ID(cm_id, id_context));
-
 	return !(current->flags & PF_KTHREAD) && !ibt_in_interrupt() &&
-	       ibt_u8(owner + IBT_AT(rdma_id_private, res_user)) == true &&
-	       ibt_pointer(owner + IBT_AT(rdma_id_private, cm_id_ib)) == cm_id;
+	       ibt_u8(ibt_rdma_id(cm_id) + IBT_AT(rdma_id_private, res_user)) == true;
 }
 
 static void ibt_read_reject(struct ibt_reject_fields *out, unsigned long mad, unsigned long work)

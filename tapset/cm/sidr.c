@@ -54,6 +54,12 @@ static void ibt_read_sidr_rejected(struct ibt_connection_fields *out, unsigned l
 		out->sport = out->service_id & 0xffff;
 }
 
+static void ibt_read_sidr_rejected_user(struct ibt_cm_user_fields *out, unsigned long cm_id,
+					unsigned long work)
+{
+	ibt_read_user(out, work ? ibt_work_connection(work) : cm_id);
+}
+
 static void ibt_read_sidr_reject(struct ibt_sidr_reject_fields *out, unsigned long cm_id,
 				 unsigned long param, unsigned long work)
 {

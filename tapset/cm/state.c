@@ -22,7 +22,7 @@ enum {
 /* The state change of a CPU's hit, if cm_id is set. */
 struct ibt_observer {
 	unsigned long cm_id;
-	unsigned long request;
+	unsigned long request; /* that this task has just made a passive end of */
 	struct ibt_change change;
 	u32 reports;
 	const atomic_t *in_handler;
@@ -37,6 +37,8 @@ static struct ibt_tracker ibt_tracker = {
 	.buckets = ibt_connection_buckets,
 	.capacity = IBTAP_CONNECTIONS,
 };
+/* Only ibt_observe() names the table, so a module without state changes does not carry it. */
+static struct ibt_tracker *ibt_used_tracker;
 
 /*
  * What a task is doing in ib_cm, for return probes, which have no arguments. The top byte of
@@ -81,9 +83,31 @@ static void ibt_note_work(unsigned long work)
 		 ibt_pointer(work + IBT_AT(cm_work, mad_recv_wc)));
 }
 
+static __maybe_unused void ibt_note_request(unsigned long param)
+{
+	ibt_note(ibt_task_key(IBT_NOTE_CM_PARAM), param);
+}
+
+/* The table and @identity each get what only the other has. */
+static void ibt_share_identity(struct ibt_identity *identity, unsigned long cm_id)
+{
+	struct ibt_connection_state *entry;
+	unsigned long flags;
+
+	if (!READ_ONCE(ibt_used_tracker))
+		return;
+	raw_spin_lock_irqsave(&ibt_state_lock, flags);
+	entry = ibt_tracked(ibt_used_tracker, cm_id);
+	if (entry && entry->local_id == ibt_net32(IBT_CM_ID(cm_id, id_local_id))) {
+		ibt_identity_add(&entry->identity, identity);
+		*identity = entry->identity;
+	}
+	raw_spin_unlock_irqrestore(&ibt_state_lock, flags);
+}
+
 /* Called with the lock held, so that sightings are in the order of the changes. */
-static struct ibt_connection_state *ibt_sight(struct ibt_observer *cpu, unsigned long cm_id,
-					      int cause)
+static noinline struct ibt_connection_state *ibt_sight(struct ibt_observer *cpu,
+						       unsigned long cm_id, int cause)
 {
 	struct ibt_sighting seen = { .time_ns = ktime_get_mono_fast_ns() };
 	s64 task = ibt_recall(ibt_task_key(IBT_NOTE_CM_TASK)), state;
@@ -96,8 +120,9 @@ static struct ibt_connection_state *ibt_sight(struct ibt_observer *cpu, unsigned
 	seen.next_cause = cause >= IBT_CAUSE_DONE ? cause : seen.cause;
 	ibt_note_task(seen.cm_id, seen.next_cause);
 
+	entry = ibt_tracked(&ibt_tracker, seen.cm_id);
 	/* A remembered connection that is no longer in the table may have been freed. */
-	if (remembered && !ibt_is_tracked(&ibt_tracker, seen.cm_id))
+	if (remembered && !entry)
 		return NULL;
 	state = ibt_u32(IBT_CM_ID(seen.cm_id, id_state));
 	if (state == IBT_UNKNOWN)
@@ -105,15 +130,31 @@ static struct ibt_connection_state *ibt_sight(struct ibt_observer *cpu, unsigned
 	seen.state = state;
 	seen.local_id = ibt_net32(IBT_CM_ID(seen.cm_id, id_local_id));
 	seen.dead = (s32)ibt_u32(IBT_CM_ID(seen.cm_id, refcount)) <= 0;
+	/* Once the owner is known, so is all else that ibt_identify() could find. */
+	if (!seen.dead && !(entry && entry->local_id == seen.local_id && *entry->identity.owner))
+		ibt_identify(&seen.identity, seen.cm_id);
 
 	entry = ibt_track(&ibt_tracker, &seen, &cpu->change);
-	if (entry) {
-		cpu->cm_id = seen.cm_id;
-		cpu->request = seen.cause == cpu->change.cause ?
-				       ibt_recall(ibt_task_key(IBT_NOTE_CM_REQUEST)) :
-				       0;
-	}
+	if (!entry)
+		return NULL;
+	cpu->cm_id = seen.cm_id;
+	if (seen.cause == cpu->change.cause &&
+	    (state == IBT_CM_STATE_REQ_RCVD || state == IBT_CM_STATE_SIDR_REQ_RCVD))
+		cpu->request = ibt_recall(ibt_task_key(IBT_NOTE_CM_REQUEST));
 	return entry;
+}
+
+/* Outside the lock, since it may search the interfaces. No other task has the connection yet. */
+static void ibt_keep_request(struct ibt_observer *cpu, unsigned long cm_id, int cause)
+{
+	if (cause == IBT_CAUSE_IB_SEND_CM_REQ && !cpu->cm_id)
+		ibt_identify_active(&cpu->change.identity, cm_id,
+				    ibt_recall(ibt_task_key(IBT_NOTE_CM_PARAM)));
+	else if (ibt_is_kernel(cpu->request))
+		ibt_identify_passive(&cpu->change.identity, cpu->request);
+	else
+		return;
+	ibt_share_identity(&cpu->change.identity, cpu->cm_id ?: cm_id);
 }
 
 /* Lets the CPU with a connection's previous change finish reporting it. */
@@ -138,13 +179,16 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 				       unsigned long cm_id, int cause)
 {
 	struct ibt_observer *cpu = raw_cpu_ptr(&ibt_observers);
-	struct ibt_connection_state *entry = NULL, previous = {};
+	struct ibt_connection_state *entry = NULL;
+	unsigned int reporter = 0;
+	u32 report = 0;
 	unsigned long flags;
 	bool newly_full;
 
 	if (!ibt_first_in_hit(&ibt_this_cpu()->observed, site, 0))
 		return cpu->cm_id;
 	cpu->cm_id = 0;
+	cpu->request = 0;
 	cpu->in_handler = in_handler;
 	if (cm_id == IBT_NO_ARGUMENT) {
 		ibt_fail(
@@ -154,6 +198,7 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 	}
 
 	raw_spin_lock_irqsave(&ibt_state_lock, flags);
+	WRITE_ONCE(ibt_used_tracker, &ibt_tracker);
 	WRITE_ONCE(cpu->reports, cpu->reports + 1);
 	newly_full = !ibt_tracker.overflows;
 	if (cause == IBT_CAUSE_WORK)
@@ -163,7 +208,8 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 	newly_full &= ibt_tracker.overflows > 0;
 	WRITE_ONCE(ibt_overflows, ibt_tracker.overflows);
 	if (entry) {
-		previous = *entry;
+		reporter = entry->reporter;
+		report = entry->report;
 		entry->reporter = raw_smp_processor_id();
 		entry->report = cpu->reports;
 	}
@@ -173,7 +219,8 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 		_stp_warn(
 			"ib_cm.state_change: the table of %d connections is full, and changes of further ones are missed; raise it with -DIBTAP_CONNECTIONS=N\n",
 			IBTAP_CONNECTIONS);
-	ibt_await_report(previous.reporter, previous.report);
+	ibt_keep_request(cpu, cm_id, cause);
+	ibt_await_report(reporter, report);
 	return cpu->cm_id;
 }
 
@@ -183,7 +230,8 @@ static void ibt_cm_is_armed(unsigned int event)
 	if (event != IBT_EVENT_ib_cm_state_change || ibt_is_in_use(event))
 		return;
 	synchronize_rcu();
-	ibt_tracker_clear(&ibt_tracker);
+	if (ibt_used_tracker)
+		ibt_tracker_clear(ibt_used_tracker);
 }
 
 static void ibt_start_cm(void)
@@ -198,14 +246,45 @@ static void ibt_read_changed_connection(struct ibt_connection_fields *out)
 	const struct ibt_observer *cpu = raw_cpu_ptr(&ibt_observers);
 	s8 state = cpu->change.new_state;
 
-	ibt_read_connection(out, cpu->cm_id);
+	ibt_read_held(out, cpu->cm_id);
 	/* The connection may have moved on since. */
 	out->cm_state = state;
 	out->local_id = cpu->change.local_id;
 	/* A new passive end has no owner yet, so its addresses are in the request only. */
-	if (ibt_is_kernel(cpu->request) &&
-	    (state == IBT_CM_STATE_REQ_RCVD || state == IBT_CM_STATE_SIDR_REQ_RCVD))
+	if (ibt_is_kernel(cpu->request))
 		ibt_add_received_request(out, cpu->request);
+	ibt_add_identity(out, &cpu->change.identity);
+}
+
+static void ibt_read_changed_user(struct ibt_cm_user_fields *out)
+{
+	ibt_set_user(out, raw_cpu_ptr(&ibt_observers.change.identity));
+}
+
+static noinline void ibt_add_kept_addresses(struct ibt_connection_fields *out)
+{
+	struct ibt_identity identity = {};
+
+	ibt_share_identity(&identity, out->cm_id);
+	ibt_add_identity(out, &identity);
+}
+
+/* For events other than a state change: what the table has kept, or else what is there now. */
+static noinline void ibt_read_user(struct ibt_cm_user_fields *out, unsigned long cm_id)
+{
+	struct ibt_identity identity;
+
+	ibt_identify(&identity, cm_id);
+	ibt_share_identity(&identity, cm_id);
+	ibt_set_user(out, &identity);
+}
+
+static noinline unsigned long ibt_work_connection(unsigned long work)
+{
+	struct ibt_connection_fields connection;
+
+	ibt_read_work(&connection, work);
+	return connection.cm_id;
 }
 
 static void ibt_read_transition(struct ibt_transition_fields *out)

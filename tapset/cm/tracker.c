@@ -73,6 +73,27 @@ static void ibt_tracker_remove(struct ibt_tracker *tracker, u32 *link)
 	tracker->free = index;
 }
 
+void ibt_identity_add(struct ibt_identity *kept, const struct ibt_identity *found)
+{
+	static const u8 no_gid[sizeof(kept->dgid)];
+
+	if (!kept->family) {
+		kept->family = found->family;
+		memcpy(kept->saddr, found->saddr, sizeof(kept->saddr));
+		memcpy(kept->daddr, found->daddr, sizeof(kept->daddr));
+	}
+	kept->sport = kept->sport ?: found->sport;
+	kept->dport = kept->dport ?: found->dport;
+	if (!memcmp(kept->dgid, no_gid, sizeof(no_gid)))
+		memcpy(kept->dgid, found->dgid, sizeof(kept->dgid));
+	if (!*kept->dev_name)
+		memcpy(kept->dev_name, found->dev_name, sizeof(kept->dev_name));
+	if (!*kept->owner) {
+		memcpy(kept->owner, found->owner, sizeof(kept->owner));
+		kept->owner_pid = found->owner_pid;
+	}
+}
+
 static void ibt_tracker_start(struct ibt_connection_state *entry, const struct ibt_sighting *seen)
 {
 	*entry = (struct ibt_connection_state){
@@ -82,6 +103,7 @@ static void ibt_tracker_start(struct ibt_connection_state *entry, const struct i
 		.next = entry->next,
 		.state = seen->state,
 		.cause = seen->next_cause,
+		.identity = seen->identity,
 	};
 }
 
@@ -100,6 +122,8 @@ struct ibt_connection_state *ibt_track(struct ibt_tracker *tracker, const struct
 		return NULL;
 	}
 
+	ibt_identity_add(&entry->identity, &seen->identity);
+	change->identity = entry->identity;
 	change->local_id = entry->local_id;
 	change->old_state = entry->state;
 	/* The kernel destroys only idle connections; their memory may be reused by now. */
@@ -124,9 +148,11 @@ struct ibt_connection_state *ibt_track(struct ibt_tracker *tracker, const struct
 	return entry;
 }
 
-bool ibt_is_tracked(const struct ibt_tracker *tracker, u64 cm_id)
+struct ibt_connection_state *ibt_tracked(const struct ibt_tracker *tracker, u64 cm_id)
 {
-	return *ibt_tracker_link(tracker, cm_id);
+	u32 index = *ibt_tracker_link(tracker, cm_id);
+
+	return index ? &tracker->entries[index - 1] : NULL;
 }
 
 void ibt_tracker_clear(struct ibt_tracker *tracker)

@@ -8,6 +8,19 @@
 
 #include "base.h"
 
+/* What a connection keeps to its last event. What is not known is zeros. */
+struct ibt_identity {
+	u8 saddr[16];
+	u8 daddr[16];
+	u8 dgid[16];
+	char dev_name[16];
+	char owner[32];
+	s32 owner_pid;
+	u16 sport;
+	u16 dport;
+	u8 family; /* of both addresses */
+};
+
 struct ibt_connection_state {
 	u64 cm_id;
 	u64 since_ns; /* 0 if the state is older than the trace */
@@ -17,6 +30,7 @@ struct ibt_connection_state {
 	s8 cause; /* the last function that set out to work on it */
 	u16 reporter; /* for the caller: who reported the last change */
 	u32 report;
+	struct ibt_identity identity;
 };
 
 struct ibt_tracker {
@@ -37,6 +51,7 @@ struct ibt_sighting {
 	s8 next_cause; /* what it does from here on */
 	bool born; /* just allocated */
 	bool dead; /* its last reference is gone */
+	struct ibt_identity identity;
 };
 
 struct ibt_change {
@@ -45,6 +60,7 @@ struct ibt_change {
 	s8 old_state;
 	s8 new_state;
 	s8 cause;
+	struct ibt_identity identity;
 };
 
 /*
@@ -53,7 +69,10 @@ struct ibt_change {
  */
 IBT_API struct ibt_connection_state *
 ibt_track(struct ibt_tracker *tracker, const struct ibt_sighting *seen, struct ibt_change *change);
-IBT_API bool ibt_is_tracked(const struct ibt_tracker *tracker, u64 cm_id);
+/* The connection's entry, or NULL. It is valid as long. */
+IBT_API struct ibt_connection_state *ibt_tracked(const struct ibt_tracker *tracker, u64 cm_id);
+/* Adds to @kept what it lacks. */
+IBT_API void ibt_identity_add(struct ibt_identity *kept, const struct ibt_identity *found);
 IBT_API void ibt_tracker_clear(struct ibt_tracker *tracker);
 
 #endif

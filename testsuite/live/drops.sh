@@ -346,9 +346,9 @@ same "and there are two" "$(count 'join_failed: dev_name=ib0.8001 .* pkey=0x8001
 same "only the child's P_Key is missing" "$(sed -n 's/.*pkey_missing: //p' faults.txt | cut -d' ' -f1,3 | sort -u)" \
 	"dev_name=ib0.8002 pkey=0x8002"
 
-# The rejects of a service ID, from "direction" on.
+# The rejects of a service ID, from "direction" to "private_data".
 rejects_of() {
-	grep "service_id=0x[0-9a-f]*$(printf %04x "$1") " rejects.txt | sed 's/.* direction=//'
+	grep "service_id=0x[0-9a-f]*$(printf %04x "$1") " rejects.txt | sed 's/.* direction=//; s/ dev_name=.*//'
 }
 same "no listener: the kernel rejects" "$(rejects_of 7001)" \
 	"sent rej_reason=INVALID_SERVICE_ID origin=kernel error=0 private_data=00
@@ -368,6 +368,7 @@ same "each REJ that is sent is received" "$(count direction=sent rejects.txt)" "
 # The refusals of a SIDR service, with the listener's side of their addresses.
 refusals_of() {
 	sed -En "/sidr_reject: .* service_id=0x[0-9a-f]*$(printf %04x "$1") /{
+		s/ dev_name=.*//
 		s/.* saddr=(\S+) sport=(\S+) .* direction=sent/sent \1 \2/p
 		s/.* daddr=(\S+) dport=(\S+) .* direction=received/received \1 \2/p
 	}" faults.txt
@@ -379,7 +380,7 @@ same "an application refuses, with its data" "$(refusals_of 7012)" \
 	"sent 198.51.100.2 7012 sidr_status=REJECT origin=application private_data=$busy
 received 198.51.100.2 7012 sidr_status=REJECT origin=peer private_data=$busy"
 same "rdma_cm's checks refuse" "$(refusals_of 7013)" \
-	"sent ? 7013 sidr_status=REJECT origin=kernel private_data=00
+	"sent 198.51.100.2 7013 sidr_status=REJECT origin=kernel private_data=00
 received 198.51.100.2 7013 sidr_status=REJECT origin=peer private_data=00"
 same "the programs are told those statuses" "$(grep ^unreachable sidr_programs.txt | value status | xargs)" "1 2 2"
 same "a request that is granted leaves none" "$(count sidr_reject: faults.txt)" 6

@@ -45,6 +45,36 @@ static void reused_memory_is_a_new_connection(void **state)
 	assert_null(SEE(.cm_id = 8, .local_id = 2, .state = IBT_CM_STATE_IDLE));
 }
 
+static void a_connection_keeps_its_identity_to_its_last_change(void **state)
+{
+	SEE(.cm_id = 8, .identity = { .family = 2, .daddr = { 192 }, .sport = 7, .dgid[15] = 1 });
+	SEE(.cm_id = 8, .state = IBT_CM_STATE_REQ_RCVD, .identity = { .owner = "nvme_rdma" });
+	SEE(.cm_id = 8, .state = IBT_CM_STATE_REQ_RCVD,
+	    .identity = { .owner = "other", .owner_pid = 5, .dev_name = "ib0", .dport = 9 });
+	assert_non_null(SEE(.cm_id = 8, .dead = true));
+	assert_int_equal(change.identity.daddr[0], 192);
+	assert_int_equal(change.identity.sport, 7);
+	assert_int_equal(change.identity.dport, 9);
+	assert_int_equal(change.identity.dgid[15], 1);
+	assert_string_equal(change.identity.dev_name, "ib0");
+	assert_string_equal(change.identity.owner, "nvme_rdma");
+	assert_int_equal(change.identity.owner_pid, 0);
+}
+
+static void reused_memory_inherits_no_identity(void **state)
+{
+	SEE(.cm_id = 8, .local_id = 1, .identity = { .owner = "old", .sport = 7 });
+	SEE(.cm_id = 8, .local_id = 2);
+	assert_non_null(SEE(.cm_id = 8, .local_id = 2, .state = IBT_CM_STATE_LISTEN));
+	assert_string_equal(change.identity.owner, "");
+	assert_int_equal(change.identity.sport, 0);
+}
+
+static void the_default_table_is_under_10_mib(void **state)
+{
+	assert_true(65536 * (sizeof(*entries) + sizeof(*buckets)) < 10 << 20);
+}
+
 static void random_connections_agree_with_a_plain_model(void **state)
 {
 	int known[40], held = 0;
@@ -66,7 +96,7 @@ static void random_connections_agree_with_a_plain_model(void **state)
 		overflows += !dead && held == CAPACITY;
 		known[id] = dead || held == CAPACITY ? -1 : now;
 		held += known[id] >= 0;
-		assert_int_equal(ibt_is_tracked(&tracker, 512 * id), known[id] >= 0);
+		assert_int_equal(!!ibt_tracked(&tracker, 512 * id), known[id] >= 0);
 	}
 	assert_true(overflows > 0);
 	assert_int_equal(tracker.overflows, overflows);
@@ -78,6 +108,9 @@ int test_tracker(void)
 		cmocka_unit_test_setup(an_old_connection_starts_from_its_true_state, reset),
 		cmocka_unit_test_setup(a_change_is_put_down_to_who_can_have_made_it, reset),
 		cmocka_unit_test_setup(reused_memory_is_a_new_connection, reset),
+		cmocka_unit_test_setup(a_connection_keeps_its_identity_to_its_last_change, reset),
+		cmocka_unit_test_setup(reused_memory_inherits_no_identity, reset),
+		cmocka_unit_test(the_default_table_is_under_10_mib),
 		cmocka_unit_test_setup(random_connections_agree_with_a_plain_model, reset),
 	};
 
