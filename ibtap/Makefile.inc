@@ -6,7 +6,7 @@ ibtap_ibtap_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap $(IBTAP_CFLAGS) \
 	-DSET_DIR='"$(setdir)"' -DSET_FLAGS='$(set_flags:%="%",)'
 ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS) -lpthread
 ibtap_ibtap_SOURCES = $(util_sources) $(host_sources) $(capture_sources) $(read_sources) \
-	$(output_sources) $(explain_sources) $(cmd_sources)
+	$(output_sources) $(explain_sources) $(cmd_sources) $(filter_sources) $(view_sources)
 
 util_sources = ibtap/util/cli.c ibtap/util/cli.h ibtap/util/lock.c ibtap/util/lock.h \
 	ibtap/util/process.c ibtap/util/process.h ibtap/util/sets.c ibtap/util/sets.h \
@@ -48,6 +48,13 @@ explain_sources = ibtap/explain/finding.c ibtap/explain/finding.h \
 cmd_sources = ibtap/cmd/build.c ibtap/cmd/commands.def ibtap/cmd/doctor.c \
 	ibtap/cmd/explain.c ibtap/cmd/export.c ibtap/cmd/list.c ibtap/cmd/main.c ibtap/cmd/record.c \
 	ibtap/cmd/report.c ibtap/cmd/stat.c ibtap/cmd/trace.c ibtap/cmd/watch.c ibtap/cmd/watch.h
+
+filter_sources = ibtap/cmd/filter_options.c ibtap/cmd/filter_options.h \
+	ibtap/explain/finding_filter.c ibtap/explain/finding_filter.h ibtap/read/filter.c \
+	ibtap/read/filter.h ibtap/read/filter_terms.c ibtap/util/address.c ibtap/util/address.h \
+	ibtap/util/moment.c ibtap/util/moment.h
+
+view_sources = ibtap/output/brief.c ibtap/output/brief.h ibtap/output/view.c ibtap/output/view.h
 
 dist_man_MANS += man/ibtap.8 man/ibtap-stat.8 man/ibtap-report.8 man/ibtap-export.8 \
 	man/ibtap-explain.8 man/ibtap-doctor.8 man/ibtap-build.8

@@ -46,6 +46,13 @@ testsuite_unit_units_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/ibtap
 testsuite_unit_units_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
 testsuite_unit_units_LDADD = $(CMOCKA_LIBS)
 
+check_PROGRAMS += testsuite/unit/spellings
+testsuite_unit_spellings_SOURCES = testsuite/unit/unit.h testsuite/unit/spellings.c \
+	ibtap/util/address.c ibtap/util/moment.c ibtap/util/units.c
+testsuite_unit_spellings_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS)
+testsuite_unit_spellings_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
+testsuite_unit_spellings_LDADD = $(CMOCKA_LIBS)
+
 if BUILD_COMMAND
 check_PROGRAMS += testsuite/unit/explain
 testsuite_unit_explain_SOURCES = testsuite/unit/judge/main.c testsuite/unit/judge/scene.c \

@@ -75,6 +75,22 @@ static void add_target(struct build *build, const char *word)
 	build->count++;
 }
 
+/* A script can have a comma in its name too. */
+static void add_targets(struct build *build, const char *word)
+{
+	if (!strchr(word, ',') || !access(word, F_OK)) {
+		add_target(build, word);
+		return;
+	}
+	for_each_item(name, "a list of probe sets", word) {
+		if (!set_named(name))
+			usage_error(
+				"'%s' is neither a script nor a list of probe sets; the sets are:" SET_NAMES,
+				SHOWN(word));
+		add_target(build, name);
+	}
+}
+
 static void parse_options(struct build *build, int argc, char **argv)
 {
 	static const struct option options[] = { { "kernel", required_argument, NULL, 'k' },
@@ -107,7 +123,7 @@ static void parse_options(struct build *build, int argc, char **argv)
 
 	build->targets = checked(calloc(argc + SET_COUNT, sizeof(*build->targets)));
 	for (int i = optind; i < argc; i++)
-		add_target(build, argv[i]);
+		add_targets(build, argv[i]);
 	if (optind == argc)
 		for_each_set(set)
 			add_target(build, set->name);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdio.h>
 
+#include "cmd/filter_options.h"
+#include "explain/finding_filter.h"
 #include "explain/rules.h"
 #include "output/jsonl.h"
 #include "read/coverage.h"
@@ -97,27 +99,35 @@ static int explain(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "json", NULL };
 	static const struct option options[] = { { "format", required_argument, NULL, 'F' },
+						 FILTER_OPTIONS,
 						 { 0 } };
 	const struct input_event *event;
+	struct trace_filter filter = { 0 };
 	struct input *input;
 	struct judge *judge;
 	bool json = false;
 	size_t count;
+	int option;
 
-	while (next_option(argc, argv, "", options) != -1)
-		json = parse_choice("--format", optarg, formats) == 1;
+	while ((option = next_option(argc, argv, "", options)) != -1)
+		if (!take_filter_option(&filter, option))
+			json = parse_choice("--format", optarg, formats) == 1;
 	if (optind == argc)
 		usage_error("a trace file is needed");
 
 	input = input_open(argv + optind, argc - optind);
 	judge = judge_new();
 	judge_set_coverage(judge, input_describes);
+	filter_prepare(&filter, input);
+	judge_set_filter(judge, &filter);
 	while ((event = input_next(input)))
 		judge_event(judge, event);
 	for (size_t i = 0; i < input_file_count(input); i++)
 		check_coverage(judge, input_file_at(input, i));
-	count = print_findings(judge, json);
+	count = judge_apply_filter(judge, &filter);
+	count += print_findings(judge, json);
 	judge_free(judge);
+	filter_free(&filter);
 	/* A file that is not whole is a finding. */
 	if (!count && input_all_opened(input)) {
 		fputs("no findings\n", json ? stderr : stdout);
@@ -132,6 +142,6 @@ const struct command explain_command = {
 	"explain", "say what went wrong in a recorded trace, and why",
 	"Usage: ibtap explain [OPTION]... FILE...\n\n"
 	"Prints findings, the worst first, from recordings of the set faults.\n\n"
-	"  --format text|json  paragraphs (the default), or one JSON object a finding\n",
+	"  --format text|json  paragraphs (the default), or one JSON object a finding\n" FILTER_USAGE,
 	explain
 };

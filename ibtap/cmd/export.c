@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sys/stat.h>
 
+#include "cmd/filter_options.h"
 #include "output/export.h"
 #include "util/cli.h"
 
@@ -26,11 +27,15 @@ static int export_traces(int argc, char **argv)
 	static const char *const formats[] = {
 		[CTF] = "ctf", [PCAP] = "pcap", [SVG] = "svg", NULL
 	};
-	static bool (*const writers[])(struct input *) = { export_ctf, export_pcap, export_svg };
+	static bool (*const writers[])(struct input *,
+				       const struct trace_filter *) = { export_ctf, export_pcap,
+									export_svg };
 	static const struct option options[] = { { "format", required_argument, NULL, 'F' },
 						 { "output", required_argument, NULL, 'o' },
 						 { "force", no_argument, NULL, 'f' },
+						 EVENT_FILTER_OPTIONS,
 						 { 0 } };
+	struct trace_filter filter = { 0 };
 	const char *output = NULL;
 	int option, format = -1, status;
 	bool force = false, written;
@@ -41,7 +46,7 @@ static int export_traces(int argc, char **argv)
 			format = parse_choice("--format", optarg, formats);
 		else if (option == 'o')
 			output = optarg;
-		else
+		else if (!take_filter_option(&filter, option))
 			force = true;
 	}
 	if (format < 0)
@@ -56,7 +61,9 @@ static int export_traces(int argc, char **argv)
 	refuse_input_as_output(output, argv + optind);
 	staging_begin(output, format == CTF ? ctf_files : NULL, force);
 	input = input_open(argv + optind, argc - optind);
-	written = input_file_count(input) == (size_t)(argc - optind) && writers[format](input);
+	filter_prepare(&filter, input);
+	written = input_all_opened(input) && writers[format](input, &filter);
+	filter_free(&filter);
 	if (written)
 		staging_commit();
 	status = input_close(input);
@@ -70,9 +77,9 @@ const struct command export_command = {
 	"Usage: ibtap export --format ctf|pcap|svg -o OUT [OPTION]... FILE...\n\n"
 	"Converts trace files, merged by time.\n\n"
 	"  --format ctf      all events, as a directory for babeltrace2 and Trace Compass\n"
-	"  --format pcap     the packets that were recorded with --payload, for Wireshark\n"
+	"  --format pcap     MADs, and packets recorded with --payload, for Wireshark\n"
 	"  --format svg      a ladder diagram of each connection\n"
 	"  -o, --output OUT  where to write\n"
-	"  -f, --force       replace OUT if it exists\n",
+	"  -f, --force       replace OUT if it exists\n" EVENT_FILTER_USAGE,
 	export_traces
 };

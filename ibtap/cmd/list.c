@@ -88,7 +88,8 @@ static int list(int argc, char **argv)
 	if (optind == argc)
 		mark_matches(listed, "*");
 	for (int i = optind; i < argc; i++)
-		mark_matches(listed, argv[i]);
+		for_each_item(word, "a name", argv[i])
+			mark_matches(listed, word);
 
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
 		if (!listed[event])

@@ -75,7 +75,8 @@ static void take_option(struct stat_run *run, int option)
 		run->view.refs = true;
 		break;
 	case 's':
-		run->view.stages |= stages_matching(optarg);
+		for_each_item(glob, "--stage", optarg)
+			run->view.stages |= stages_matching(glob);
 		break;
 	case 'd':
 		devices_add(&run->devices, optarg);

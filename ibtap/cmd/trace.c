@@ -3,17 +3,20 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <sys/utsname.h>
 
 #include "capture/live.h"
 #include "capture/run.h"
+#include "output/jsonl.h"
+#include "output/view.h"
 #include "util/cli.h"
 #include "util/process.h"
 #include "util/streams.h"
 
-#define LINE_SIZE (4096 + 2 * IBT_MAX_PAYLOAD)
-
 struct tracing {
 	struct live *live;
+	struct view view;
+	struct input_file host; /* its name and its wall clock, for JSON */
 	u64 printed;
 	u64 buffered; /* lines that stdio still has */
 	int output_error;
@@ -36,11 +39,17 @@ static bool is_printing(const struct tracing *tracing)
 static void print_event(void *context, const struct live_event *event)
 {
 	struct tracing *tracing = context;
-	char line[LINE_SIZE];
-	struct ibt_text text = ibt_text_in(line, sizeof(line));
+	struct ibt_text text = line_start();
+	const char *line;
 
-	ibt_put_line(&text, &event->stamp, event->event, event->record);
-	ibt_text_finish(&text);
+	view_put(&tracing->view, &text,
+		 &(struct input_event){ .file = &tracing->host,
+					.event = event->event,
+					.stamp = event->stamp,
+					.wall_ns = event->stamp.time_ns +
+						   tracing->host.realtime_offset_ns,
+					.record = event->record });
+	line = ibt_text_finish(&text);
 	/* A pipe takes this much whole or not at all, so that giving up on it cuts no line. */
 	if (__fpending(stdout) + strlen(line) >= PIPE_BUF)
 		flush(tracing);
@@ -60,39 +69,62 @@ static void print_gap(void *context, int cpu, int count)
 		warnx("%d events were lost here on CPU %d", count, cpu);
 }
 
+static bool read_events(struct tracing *tracing, bool paused)
+{
+	tracing->host.realtime_offset_ns = wall_clock_now(&tracing->host.steps);
+	return live_read(tracing->live, paused);
+}
+
 static enum progress print_events(void *context)
 {
 	struct tracing *tracing = context;
-	bool more = live_read(tracing->live, false);
+	bool more = read_events(tracing, false);
 
 	flush(tracing);
 	return tracing->output_error ? FINISHED : more ? BEHIND : CAUGHT_UP;
 }
 
+static void check_view(const struct view *view, const struct selection *selection)
+{
+	const struct ibt_event *kinds[IBT_EVENT_COUNT];
+	size_t count = 0;
+
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (selection->source[event])
+			kinds[count++] = &ibt_events[event];
+	view_check(view, kinds, count);
+}
+
 static int trace(int argc, char **argv)
 {
-	static const struct option options[] = { RUN_OPTIONS, { 0 } };
+	static const struct option options[] = { RUN_OPTIONS, VIEW_OPTIONS, { 0 } };
 	struct tracing tracing = { 0 };
 	const struct live_handler handler = { print_event, print_gap, &tracing };
 	const struct reader reader = { print_events, NULL, &tracing };
 	struct buffer_counts counts;
 	struct run run = { 0 };
+	struct utsname system;
 	struct health health;
 	u64 undecoded;
-	int status;
+	int option, status;
 
-	run_next_option(&run, argc, argv, "", options);
+	while ((option = run_next_option(&run, argc, argv, "", options)) != -1)
+		take_view_option(&tracing.view, option);
+	check_view(&tracing.view, &run.selection);
+	uname(&system);
+	tracing.host.host = system.nodename;
 	run_prepare(&run);
 	run_arm(&run);
 	tracing.live = live_open(run.instance, &run.selection, &handler);
 	run_until_stopped(&run, "tracing", &reader);
 	health = session_health();
-	while (is_printing(&tracing) && live_read(tracing.live, true))
+	while (is_printing(&tracing) && read_events(&tracing, true))
 		;
 	flush(&tracing);
 	counts = instance_counts(run.instance);
 	undecoded = live_undecoded(tracing.live);
 	live_close(tracing.live);
+	view_free(&tracing.view);
 
 	if (undecoded)
 		warnx("%llu events could not be decoded", undecoded);
@@ -113,6 +145,6 @@ const struct command trace_command = {
 	"print events as they happen",
 	"Usage: ibtap trace [OPTION]... SET... [-- COMMAND [ARG]...]\n\n"
 	"Prints a line for each event until Ctrl-C, or while COMMAND runs.\n"
-	"'ibtap list' shows the sets.\n\n" RUN_USAGE,
+	"'ibtap list' shows the sets.\n\n" RUN_USAGE "\n" VIEW_USAGE,
 	trace,
 };

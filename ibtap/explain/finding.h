@@ -73,6 +73,8 @@ struct finding {
 	u64 count;
 	u64 first_ns, last_ns; /* on the wall clock */
 	bool overflow; /* it stands for all of its rule for which there was no room */
+	int batch; /* see judge_set_batches() */
+	bool hidden; /* by a filter */
 	size_t fact_count;
 	struct fact facts[MAX_FACTS];
 };

@@ -13,6 +13,8 @@ TAILQ_HEAD(memos, memo);
 
 struct judge {
 	coverage_fn *is_recorded;
+	batch_fn *batch_of;
+	const void *batch_context;
 	struct finding **findings;
 	size_t count;
 	struct {
@@ -76,6 +78,12 @@ void judge_set_coverage(struct judge *judge, coverage_fn *is_recorded)
 	judge->is_recorded = is_recorded;
 }
 
+void judge_set_batches(struct judge *judge, batch_fn *batch_of, const void *context)
+{
+	judge->batch_of = batch_of;
+	judge->batch_context = context;
+}
+
 bool would_show(const struct judge *judge, const struct input_event *event, const char *alias)
 {
 	return !judge->is_recorded || judge->is_recorded(event->file, alias);
@@ -95,10 +103,11 @@ struct finding *judge_report(struct judge *judge, struct finding *finding)
 	size_t alike = 0;
 
 	add_port_facts(judge, finding);
+	finding->batch = judge->batch_of ? judge->batch_of(finding, judge->batch_context) : 0;
 	for (size_t i = 0; i < judge->count; i++) {
 		struct finding *known = judge->findings[i];
 
-		if (known->rule != finding->rule)
+		if (known->rule != finding->rule || known->batch != finding->batch)
 			continue;
 		if (known->overflow || finding_is_repeat(known, finding)) {
 			finding_merge(known, finding);
@@ -247,6 +256,18 @@ struct finding *const *judge_findings(struct judge *judge, size_t *count)
 		qsort(judge->findings, judge->count, sizeof(struct finding *), compare_findings);
 	*count = judge->count;
 	return judge->findings;
+}
+
+void judge_drop_hidden(struct judge *judge)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < judge->count; i++)
+		if (judge->findings[i]->hidden)
+			finding_free(judge->findings[i]);
+		else
+			judge->findings[kept++] = judge->findings[i];
+	judge->count = kept;
 }
 
 void judge_free(struct judge *judge)

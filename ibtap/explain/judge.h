@@ -16,6 +16,9 @@ struct judge *judge_new(void);
 /* Without this, all aliases of the set faults are taken to be recorded. */
 typedef bool coverage_fn(const struct input_file *file, const char *alias);
 void judge_set_coverage(struct judge *judge, coverage_fn *is_recorded);
+/* Repeats become one finding only if @batch_of gives them the same number. */
+typedef int batch_fn(const struct finding *finding, const void *context);
+void judge_set_batches(struct judge *judge, batch_fn *batch_of, const void *context);
 /* Events come in the order of time. Their files must outlast the judge. */
 void judge_event(struct judge *judge, const struct input_event *event);
 /* Takes @finding, and returns the one that it has become a part of. That lasts. */
@@ -30,6 +33,8 @@ const struct finding *judge_harm(const struct judge *judge, u64 now_ns, const ch
 bool judge_is_settled(const struct judge *judge, const struct finding *finding, u64 now_ns);
 /* After the last event. The worst come first. */
 struct finding *const *judge_findings(struct judge *judge, size_t *count);
+/* After judge_findings(). */
+void judge_drop_hidden(struct judge *judge);
 void judge_free(struct judge *judge);
 
 #endif

@@ -4,12 +4,12 @@
 #define IBTAP_EXPORT_H
 
 #include "output/staging.h"
-#include "read/input.h"
+#include "read/filter.h"
 
 extern const char *const ctf_files[];
 
-bool export_ctf(struct input *input);
-bool export_pcap(struct input *input);
-bool export_svg(struct input *input);
+bool export_ctf(struct input *input, const struct trace_filter *filter);
+bool export_pcap(struct input *input, const struct trace_filter *filter);
+bool export_svg(struct input *input, const struct trace_filter *filter);
 
 #endif

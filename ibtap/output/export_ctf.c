@@ -101,9 +101,9 @@ static void put_event(struct ibt_text *packet, const struct input_event *event, 
 		errx(EXIT_FAILURE, "%s is damaged: an event is too large", event->file->path);
 }
 
-static void write_stream(struct input *input, FILE *out)
+static void write_stream(struct input *input, const struct trace_filter *filter, FILE *out)
 {
-	const struct input_event *event = input_next(input);
+	const struct input_event *event = filter_next(filter, input);
 	u64 time_ns = 0;
 
 	while (event && !ferror(out)) {
@@ -111,7 +111,7 @@ static void write_stream(struct input *input, FILE *out)
 		struct ibt_text packet = line_start();
 		size_t size = 0;
 
-		for (; event && size < PACKET_SIZE; event = input_next(input)) {
+		for (; event && size < PACKET_SIZE; event = filter_next(filter, input)) {
 			/* Readers refuse time that goes back, as the kernel's fast clock may. */
 			if (time_ns < event->wall_ns)
 				time_ns = event->wall_ns;
@@ -127,7 +127,7 @@ static void write_stream(struct input *input, FILE *out)
 	}
 }
 
-bool export_ctf(struct input *input)
+bool export_ctf(struct input *input, const struct trace_filter *filter)
 {
 	size_t count;
 	const struct ibt_event *const *kinds = input_kinds(input, &count);
@@ -136,7 +136,7 @@ bool export_ctf(struct input *input)
 	ctf_print_metadata(out, kinds, count);
 	staging_close(out);
 	out = staging_open(STREAM);
-	write_stream(input, out);
+	write_stream(input, filter, out);
 	staging_close(out);
-	return true;
+	return filter_conclude(filter, "event");
 }

@@ -110,7 +110,23 @@ static bool carries_mad(const struct input_event *event)
 		!strcmp(alias, "ib_mad.recv"));
 }
 
-static bool survey(struct input *input, const struct tap **by_kind, struct capture *captures)
+/* Without this, a pcap with no REQ in it would seem to say that none was sent. */
+static void say_missing_mads(const struct input_file *file)
+{
+	bool sent = input_describes(file, "ib_mad.send");
+	bool received = input_describes(file, "ib_mad.recv");
+
+	if (!sent && !received)
+		warnx("%s was recorded without the set mad, so the pcap lacks connection set-up (REQ, REP, REJ), "
+		      "path queries and multicast joins%s",
+		      file->path, input_describes(file, "ib_mad.retry") ? ", but for retries" : "");
+	else if (!sent || !received)
+		warnx("%s was recorded without ib_mad.%s, so the pcap lacks the MADs that were %s",
+		      file->path, sent ? "recv" : "send", sent ? "received" : "sent");
+}
+
+static bool survey(struct input *input, const struct trace_filter *filter,
+		   const struct tap **by_kind, struct capture *captures)
 {
 	const struct input_event *event;
 	bool any = false;
@@ -121,12 +137,14 @@ static bool survey(struct input *input, const struct tap **by_kind, struct captu
 		size_t size;
 
 		capture->has_mads |= carries_mad(event);
+		if (carries_mad(event))
+			filter_keeps(filter, event); /* for filter_conclude() */
 		if (!tap)
 			continue;
 		payload_of(event, &size);
 		capture->has_packets = true;
 		capture->has_payload |= size > 0;
-		if (!size)
+		if (!size || !filter_keeps(filter, event))
 			continue;
 		best = best_tap(capture, event, tap);
 		if (!*best || tap < *best)
@@ -142,8 +160,10 @@ static bool survey(struct input *input, const struct tap **by_kind, struct captu
 		else if (captures[i].has_packets && !captures[i].has_payload)
 			warnx("%s holds no packet bytes; record with --payload, such as --payload 128",
 			      path);
+		if (captures[i].has_payload || captures[i].has_mads)
+			say_missing_mads(input_file_at(input, i));
 	}
-	return any;
+	return any && filter_conclude(filter, "packet");
 }
 
 static void write_packet(pcap_dumper_t *file, const struct input_event *event,
@@ -203,11 +223,11 @@ static void write_mad(pcap_dumper_t *file, const struct input_event *event, stru
 	erf_write(file, &packet);
 }
 
-bool export_pcap(struct input *input)
+bool export_pcap(struct input *input, const struct trace_filter *filter)
 {
 	struct capture *captures = checked(calloc(input_file_count(input), sizeof(*captures)));
 	const struct tap **by_kind = taps_by_kind(input);
-	bool any = survey(input, by_kind, captures);
+	bool any = survey(input, filter, by_kind, captures);
 
 	if (any) {
 		FILE *out = staging_open(0);
@@ -215,7 +235,7 @@ bool export_pcap(struct input *input)
 		const struct input_event *event;
 
 		input_rewind(input);
-		while (!ferror(out) && (event = input_next(input))) {
+		while (!ferror(out) && (event = filter_next(filter, input))) {
 			struct capture *capture = &captures[event->file->index];
 			const struct tap *tap = by_kind[event->kind];
 

@@ -290,18 +290,16 @@ static void print_marker(FILE *out, const char *id, const char *colour)
 		id, colour);
 }
 
-bool export_svg(struct input *input)
+bool export_svg(struct input *input, const struct trace_filter *filter)
 {
 	struct diagram diagram = { .count = 0 };
-	u64 total = connections_follow(input, add_ladder, &diagram);
+	u64 total = filter_connections(filter, input, add_ladder, &diagram);
 	int height = total > diagram.count ? ROW : 0, y = 0;
 	char note[LABEL_SIZE];
 	FILE *out;
 
-	if (!total) {
-		warnx("no connection changed state; that takes ib_cm.state_change, of the set cm");
+	if (!total)
 		return false;
-	}
 	for (size_t i = 0; i < diagram.count; i++)
 		height += diagram.ladders[i].height;
 	out = staging_open(0);
@@ -322,7 +320,8 @@ bool export_svg(struct input *input)
 		snprintf(note, sizeof(note), "only the first %zu of %llu connections are drawn",
 			 diagram.count, total);
 		draw_text(out, MARGIN, y + ROW / 2, "start", "note", note);
-		warnx("%s; 'ibtap report --connections' has them all", note);
+		warnx("%s; 'ibtap report --connections' has them all, and filters such as --port choose others",
+		      note);
 	}
 	fputs("</svg>\n", out);
 	staging_close(out);

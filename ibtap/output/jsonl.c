@@ -199,8 +199,8 @@ void jsonl_field(struct ibt_text *line, const struct ibt_field *field, const voi
 		ibt_put(line, "null");
 }
 
-static void put_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
-			 const struct ibt_mad_item *item)
+void jsonl_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
+		    const struct ibt_mad_item *item)
 {
 	const struct ibt_mad_field *field = item->field;
 	char key[128];
@@ -244,14 +244,12 @@ static void put_mad(struct ibt_text *line, const struct input_event *event)
 		return;
 	jsonl_open(line, "fields", '{');
 	while (ibt_mad_next(&mad, &item))
-		put_mad_item(line, &mad, &item);
+		jsonl_mad_item(line, &mad, &item);
 	ibt_put_char(line, '}');
 }
 
-void jsonl_event(struct ibt_text *line, const char *key, const struct input_event *event)
+void jsonl_event_start(struct ibt_text *line, const char *key, const struct input_event *event)
 {
-	const struct ibt_field *field;
-
 	jsonl_open(line, key, '{');
 	jsonl_number(line, "time_ns", (s64)input_shown_ns(event->file, event->wall_ns));
 	jsonl_string(line, "host", event->file->host);
@@ -260,6 +258,13 @@ void jsonl_event(struct ibt_text *line, const char *key, const struct input_even
 	put_key(line, "comm", NULL);
 	put_string(line, event->stamp.comm, strnlen(event->stamp.comm, IBT_COMM_SIZE));
 	jsonl_string(line, "probe", event->event->alias);
+}
+
+void jsonl_event(struct ibt_text *line, const char *key, const struct input_event *event)
+{
+	const struct ibt_field *field;
+
+	jsonl_event_start(line, key, event);
 	for_each_field(field, event->event->class)
 		jsonl_field(line, field, event->record);
 	put_mad(line, event);

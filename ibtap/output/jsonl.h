@@ -3,6 +3,7 @@
 #ifndef IBTAP_JSONL_H
 #define IBTAP_JSONL_H
 
+#include "mad/mad.h"
 #include "read/input.h"
 
 /* An empty line, of JSON or not, in a buffer that all share. */
@@ -23,6 +24,10 @@ void jsonl_bool(struct ibt_text *line, const char *key, bool value);
 void jsonl_string(struct ibt_text *line, const char *key, const char *string);
 /* Two members for an enum, and none for bytes that were not recorded. */
 void jsonl_field(struct ibt_text *line, const struct ibt_field *field, const void *record);
+void jsonl_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
+		    const struct ibt_mad_item *item);
+/* Opens the object, with the members that every event has. */
+void jsonl_event_start(struct ibt_text *line, const char *key, const struct input_event *event);
 /* The whole object. */
 void jsonl_event(struct ibt_text *line, const char *key, const struct input_event *event);
 

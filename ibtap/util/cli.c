@@ -95,6 +95,40 @@ char **command_after(int own_words, int argc, char **argv)
 	return own_words < argc ? argv + own_words + 1 : NULL;
 }
 
+char *first_item(const char *option, const char *list)
+{
+	if (!list[strspn(list, ", \t")])
+		usage_error("%s cannot be empty", option);
+	return (char *)list;
+}
+
+bool next_item(char **rest, char item[ITEM_SIZE])
+{
+	char *start = *rest + strspn(*rest, ", \t");
+	size_t length = strcspn(start, ",");
+
+	*rest = start + length;
+	while (length && strchr(" \t", start[length - 1]))
+		length--;
+	if (length >= ITEM_SIZE)
+		usage_error("'%.20s...' is longer than %d bytes", SHOWN_TEXT(start), ITEM_SIZE - 1);
+	memcpy(item, start, length);
+	item[length] = '\0';
+	return length;
+}
+
+char *show_text(char *buffer, const char *text)
+{
+	struct ibt_text shown = ibt_text_in(buffer, SHOWN_SIZE);
+
+	for (; *text; text++)
+		if (*text >= ' ' && *text <= '~')
+			ibt_put_char(&shown, *text);
+		else
+			ibt_put_name(&shown, text, 1);
+	return ibt_text_finish(&shown);
+}
+
 char *show_name(char *buffer, const char *name)
 {
 	struct ibt_text text = ibt_text_in(buffer, SHOWN_SIZE);

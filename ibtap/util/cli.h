@@ -30,14 +30,24 @@ const char *release_option(const char *text);
 int count_own_words(int argc, char **argv);
 /* That COMMAND, or NULL. */
 char **command_after(int own_words, int argc, char **argv);
+
+/* The items of a list with commas, less their blanks. An empty list is a usage error of @option. */
+#define for_each_item(item, option, list) \
+	for (char item[ITEM_SIZE], *rest_ = first_item(option, list); next_item(&rest_, item);)
+#define ITEM_SIZE 128
+char *first_item(const char *option, const char *list);
+bool next_item(char **rest, char item[ITEM_SIZE]);
+
 /* Returns what an allocation gave, or ends the program. */
 void *checked(void *allocation);
 
 /* Outside text for a message, and as a word of a shell command. They last as PATH()'s result does. */
 #define SHOWN(name) show_name((char[SHOWN_SIZE]){ 0 }, name)
+#define SHOWN_TEXT(text) show_text((char[SHOWN_SIZE]){ 0 }, text) /* keeps its blanks */
 #define QUOTED(word) quote_word((char[SHOWN_SIZE]){ 0 }, word)
 #define SHOWN_SIZE 1024
 char *show_name(char *buffer, const char *name);
+char *show_text(char *buffer, const char *text);
 char *quote_word(char *buffer, const char *word);
 
 extern const struct command *current_command;

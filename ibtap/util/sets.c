@@ -34,21 +34,17 @@ const char *event_name(unsigned int event)
 }
 
 /* An alias that several sets have comes from the first that is named. */
-static void offer_aliases(struct selection *offered, char *const *set_names)
+static void offer_aliases(struct selection *offered, const char *name)
 {
-	if (!*set_names)
-		usage_error("a probe set is needed; the sets are:" SET_NAMES);
-	for (; *set_names; set_names++) {
-		const struct set *set = set_named(*set_names);
+	const struct set *set = set_named(name);
 
-		if (!set)
-			usage_error("unknown probe set '%s'; the sets are:" SET_NAMES, *set_names);
-		if (set == &sets[SET_stat])
-			usage_error("the set stat counts, and has no events; 'ibtap stat' runs it");
-		for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
-			if (set->has[event] && !offered->source[event])
-				offered->source[event] = set;
-	}
+	if (!set)
+		usage_error("unknown probe set '%s'; the sets are:" SET_NAMES, name);
+	if (set == &sets[SET_stat])
+		usage_error("the set stat counts, and has no events; 'ibtap stat' runs it");
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (set->has[event] && !offered->source[event])
+			offered->source[event] = set;
 }
 
 static void take_matches(struct selection *selection, const struct selection *offered,
@@ -72,11 +68,16 @@ void select_aliases(struct selection *selection, char *const *set_names, char *c
 {
 	struct selection offered = { 0 };
 
-	offer_aliases(&offered, set_names);
+	if (!*set_names)
+		usage_error("a probe set is needed; the sets are:" SET_NAMES);
+	for (; *set_names; set_names++)
+		for_each_item(name, "a probe set's name", *set_names)
+			offer_aliases(&offered, name);
 	if (!*globs)
 		take_matches(selection, &offered, "*");
 	for (; *globs; globs++)
-		take_matches(selection, &offered, *globs);
+		for_each_item(glob, "--probe", *globs)
+			take_matches(selection, &offered, glob);
 }
 
 bool selection_uses(const struct selection *selection, const struct set *set)

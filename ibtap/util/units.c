@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "util/units.h"
@@ -34,13 +36,15 @@ static const char *skip_blanks(const char *text)
 	return text + strspn(text, " \t");
 }
 
-/* 0 if @word is not a unit. */
-static u64 factor_of(const char *word, const struct unit *units)
+/* 0 if the letters at @text are not a unit. Moves @text past them. */
+static u64 take_factor(const char **text, const struct unit *units)
 {
-	size_t length = strcspn(word, " \t");
+	const char *word = skip_blanks(*text);
+	size_t length = 0;
 
-	if (*skip_blanks(word + length))
-		return 0;
+	while (isalpha((u8)word[length]))
+		length++;
+	*text = skip_blanks(word + length);
 	for (; units->factor; units++)
 		for (const char *const *name = units->spellings; *name; name++)
 			if (strlen(*name) == length && !strncasecmp(word, *name, length))
@@ -48,11 +52,12 @@ static u64 factor_of(const char *word, const struct unit *units)
 	return 0;
 }
 
-static bool parse_quantity(const char *text, const struct unit *units, u64 *result)
+/* A number and its unit. Moves @rest past them. */
+static bool take_quantity(const char **rest, const struct unit *units, u64 *result)
 {
 	u64 whole = 0, fraction = 0, scale = 1, factor;
+	const char *text = skip_blanks(*rest);
 
-	text = skip_blanks(text);
 	if (!isdigit((u8)text[*text == '.']))
 		return false;
 	for (; isdigit((u8)*text); text++)
@@ -65,7 +70,8 @@ static bool parse_quantity(const char *text, const struct unit *units, u64 *resu
 		fraction = fraction * 10 + (*text - '0');
 		scale *= 10;
 	}
-	factor = factor_of(skip_blanks(text), units);
+	*rest = text;
+	factor = take_factor(rest, units);
 	if (!factor || (factor == 1 && fraction))
 		return false;
 	/* In two parts, neither of which can overflow. */
@@ -76,10 +82,43 @@ static bool parse_quantity(const char *text, const struct unit *units, u64 *resu
 
 bool parse_size(const char *text, u64 *bytes)
 {
-	return parse_quantity(text, size_units, bytes);
+	return take_quantity(&text, size_units, bytes) && !*text;
+}
+
+static bool has_letter(const char *from, const char *to)
+{
+	while (from < to && !isalpha((u8)*from))
+		from++;
+	return from < to;
 }
 
 bool parse_time(const char *text, u64 *ns)
 {
-	return parse_quantity(text, time_units, ns);
+	const char *start = text;
+
+	*ns = 0;
+	do {
+		const char *part = text;
+		u64 part_ns;
+
+		if (!take_quantity(&text, time_units, &part_ns) ||
+		    __builtin_add_overflow(*ns, part_ns, ns))
+			return false;
+		/* Among several parts each needs its unit: 1h30 could be minutes or seconds. */
+		if ((part != start || *text) && !has_letter(part, text))
+			return false;
+	} while (*text);
+	return true;
+}
+
+bool parse_number(const char *text, u64 max, u64 *number)
+{
+	bool is_hex = !strncasecmp(text, "0x", 2);
+	const char *digits = is_hex ? text + 2 : text;
+
+	if (!*digits || digits[strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "0123456789")])
+		return false;
+	errno = 0;
+	*number = strtoull(digits, NULL, is_hex ? 16 : 10);
+	return !errno && *number <= max;
 }

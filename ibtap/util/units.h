@@ -12,7 +12,9 @@
 
 /* "512", "64K", "4MiB", "1.5 gb". Every multiple is one of 1024. */
 bool parse_size(const char *text, u64 *bytes);
-/* "10", "500ms", "2m", "1.5 hours". A bare number is seconds. */
+/* "10", "500ms", "1m30s", "1.5 hours". A bare number is seconds. */
 bool parse_time(const char *text, u64 *ns);
+/* In decimal, whatever zeros it starts with, or in hex after "0x". */
+bool parse_number(const char *text, u64 max, u64 *number);
 
 #endif

@@ -100,14 +100,23 @@ void wall_clock_watch(void)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+s64 wall_clock_now(struct clock_steps *steps)
+{
+	s64 offset_ns;
+
+	pthread_mutex_lock(&wall.mutex);
+	look_for_step();
+	*steps = wall.steps;
+	offset_ns = wall.offset_ns;
+	pthread_mutex_unlock(&wall.mutex);
+	return offset_ns;
+}
+
 struct clock_steps wall_clock_steps(void)
 {
 	struct clock_steps steps;
 
-	pthread_mutex_lock(&wall.mutex);
-	look_for_step();
-	steps = wall.steps;
-	pthread_mutex_unlock(&wall.mutex);
+	wall_clock_now(&steps);
 	return steps;
 }
 

@@ -21,6 +21,8 @@ s64 wall_clock_offset_ns(void);
 void wall_clock_watch(void);
 /* Since the watch began. */
 struct clock_steps wall_clock_steps(void);
+/* Those steps, and the offset after them, which changes only with a step. */
+s64 wall_clock_now(struct clock_steps *steps);
 /* Says by how much it has been stepped since the last call, if at all. */
 void wall_clock_warn(void);
 

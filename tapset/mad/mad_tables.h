@@ -29,6 +29,7 @@ enum ibt_mad_extra {
 	IBT_PART_IPV4_HEADER,
 	IBT_PART_IPV6_HEADER,
 	IBT_PART_IPOIB_REQ,
+	IBT_PART_COUNT
 };
 
 /* NULL for a class with no table. */

@@ -28,8 +28,25 @@ connections() {
 	wait
 }
 
+refusals() {
+	local port
+	for port in 7004 7005 7004; do
+		cmpeer connect 198.51.100.2 $port || true
+	done
+	connect_fully 7006
+	ping -c 1 198.51.100.2
+}
+
+with_brief() {
+	ibtap trace --brief --duration 1m30s cm,mad -- bash -ec refusals >brief.live
+}
+
+with_json() {
+	ibtap trace --format json cm,mad -- bash -ec with_brief >json.live
+}
+
 record() {
-	export -f traffic connections connect_fully serve
+	export -f traffic connections connect_fully serve refusals with_brief with_json
 	fabric up
 	date +%s >started
 	# The two adapters' recordings stand for two hosts'.
@@ -45,6 +62,7 @@ record() {
 			sh -c "udpburst 198.51.100.2 5 10 && ping -c 1 -s 8 198.51.100.2"
 		ibtap record -o /tmp/bare.dat --probe "*.ipoib_send" ipoib_ud -- udpburst 198.51.100.2 1 10
 		traffic'
+	ibtap record -o /tmp/faults.dat cm,mad,faults -- bash -ec with_json
 	date +%s >ended
 	install -m 644 /tmp/*.dat .
 }
@@ -129,3 +147,51 @@ same "so is one of the full MTU" "$(packets '\t4\t.*:udp:syslog.*\t65520\thello 
 same "without --payload there is a message, and no file" \
 	"$(<bare.status) $(count 'no packet bytes.*--payload' bare.err) $(echo bare.p*)" "1 1 bare.p*"
 same "without ipoib_send, one other alias stands in" "$(tshark -r late.pcap -Y udp | wc -l)" 5
+
+lab exec bash -ec '
+	ibtap report --format json faults.dat >faults.json
+	ibtap report --brief faults.dat >faults.brief
+	ibtap report --port 7005 --probe "ib_mad.*" --fields method,attr_str,Reason faults.dat >port.mads
+	second=$(ibtap report --port 7005 faults.dat | sed -n "1s/ .*//p")
+	ibtap explain --format json faults.dat >all.findings
+	ibtap explain --format json --port 7005 faults.dat >port.findings 2>port.err
+	ibtap explain --format json --since $second faults.dat >since.findings
+	ibtap explain --format json --until $second --peer 198.51.100.2 faults.dat >until.findings
+	ibtap explain --peer 192.0.2.9 faults.dat >peer.findings 2>peer.err
+	ibtap export --format pcap -o port.pcap --port 7005 faults.dat 2>pcap.err
+	chmod -R a+rX .' >&2
+
+# Each run stamps its events itself. The recording began earlier, and ended later.
+empty "trace's JSON is report's" found -vFxf <(jq -c 'del(.time_ns)' faults.json) <(jq -c 'del(.time_ns)' json.live)
+same "and has the MADs of each request" \
+	"$(jq -r 'select(.probe == "ib_mad.send" and .attr_str == "REQ").fields.DestinationPort' json.live | xargs)" \
+	"7004 7005 7004 7006"
+first_request() {
+	jq -s 'map(select(.probe == "ib_cm.ib_send_cm_req"))[0].time_ns' "$1"
+}
+check "on the same clock" jq -en "$(first_request json.live) - $(first_request faults.json) | fabs < 5e8"
+empty "trace's --brief is report's" found -vFxf <(cut -d ' ' -f 2- faults.brief) <(cut -d ' ' -f 2- brief.live)
+has "and shows a reject" brief.live 'ib_cm.reject: .* received INVALID_SERVICE_ID .*<->198.51.100.2:7005'
+empty "in 120 columns" awk 'length > 120' brief.live faults.brief
+
+# The path query names the service too, and the subnet manager runs on this host.
+same "a connection's port brings in its MADs" "$(cut -d ' ' -f 4- port.mads | sort)" "$(
+	for way in recv send; do
+		printf "ib_mad.$way: method=%s\n" 'Get attr_str=PathRecord' \
+			'Send attr_str=REJ Reason=INVALID_SERVICE_ID' 'Send attr_str=REQ'
+	done
+)"
+same "in a pcap too" "$(tshark -r port.pcap -T fields -e infiniband.mad.attributeid | sort | xargs)" \
+	"0x0010 0x0010 0x0012 0x0012 0x0035 0x0035"
+empty "which lacks nothing" found lacks pcap.err
+
+refused() {
+	jq -r '"\(.dport)x\(.count)"' "$1.findings" | xargs
+}
+same "explain counts only the repeats that match" \
+	"$(refused all), $(refused port), $(refused since), $(refused until)" \
+	"7004x2 7005x1, 7005x1, 7005x1 7004x1, 7004x1"
+same "a finding that matches is unchanged" "$(<port.findings)" "$(sed -n 2p all.findings)"
+has "it names the kinds that it left out" port.err "left out findings of these kinds: $(jq -r .kind port.findings)\$"
+same "and does not call a filtered trace healthy" \
+	"$(wc -c <peer.findings) $(count 'no finding matches --peer 192.0.2.9' peer.err)" "0 1"
