@@ -31,7 +31,9 @@ connections() {
 refusals() {
 	local port
 	for port in 7004 7005 7004; do
-		cmpeer connect 198.51.100.2 $port || true
+		cmpeer connect 198.51.100.2 $port &
+		echo $! >last.pid
+		wait $! || true
 	done
 	connect_fully 7006
 	ping -c 1 198.51.100.2
@@ -158,6 +160,8 @@ lab exec bash -ec '
 	ibtap explain --format json --since $second faults.dat >since.findings
 	ibtap explain --format json --until $second --peer 198.51.100.2 faults.dat >until.findings
 	ibtap explain --peer 192.0.2.9 faults.dat >peer.findings 2>peer.err
+	ibtap report --format json --owner CMPEER --probe "*.reject" faults.dat >name.owned
+	ibtap report --format json --owner "$(<last.pid)" faults.dat >pid.owned
 	ibtap export --format pcap -o port.pcap --port 7005 faults.dat 2>pcap.err
 	chmod -R a+rX .' >&2
 
@@ -184,6 +188,11 @@ same "a connection's port brings in its MADs" "$(cut -d ' ' -f 4- port.mads | so
 same "in a pcap too" "$(tshark -r port.pcap -T fields -e infiniband.mad.attributeid | sort | xargs)" \
 	"0x0010 0x0010 0x0012 0x0012 0x0035 0x0035"
 empty "which lacks nothing" found lacks pcap.err
+
+same "--owner takes a program's name" "$(jq -r '"\(.direction):\(.dport)"' name.owned | xargs)" \
+	"received:7004 received:7005 received:7004"
+same "or its process ID, which brings in the MADs of its end" \
+	"$(jq -r 'select(.mgmt_class_str == "CM") | "\(.probe):\(.attr_str)"' pid.owned | xargs)" "ib_mad.send:REQ ib_mad.recv:REJ"
 
 refused() {
 	jq -r '"\(.dport)x\(.count)"' "$1.findings" | xargs
