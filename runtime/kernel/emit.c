@@ -17,8 +17,12 @@ static atomic_t ibt_dprint;
 #define ibt_set_start() NULL
 #endif
 
-/* All that an alias costs when nobody wants it. */
-#define ibt_is_wanted(event) (atomic_read(&ibt_dprint) || ibt_has_listeners(event))
+/*
+ * All that an alias costs when nobody wants it. The files of dprint's functions define
+ * IBT_HAS_DPRINT, ahead of the handlers; without them no printing is compiled.
+ */
+#define ibt_is_wanted(event) \
+	((IS_ENABLED(IBT_HAS_DPRINT) && atomic_read(&ibt_dprint)) || ibt_has_listeners(event))
 #define ibt_is_filtered(event) (ibt_only_some_devices(event) && !atomic_read(&ibt_dprint))
 
 static void ibt_print(unsigned int event, struct ibt_cpu *cpu)

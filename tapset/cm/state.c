@@ -17,6 +17,7 @@ enum {
 	IBT_CAUSE_SAME = -2,
 	IBT_CAUSE_BIRTH = -3,
 	IBT_CAUSE_WORK = -4, /* the point has no connection yet, only a struct cm_work */
+	IBT_CAUSE_OF_POINT = -5, /* the point's function if that is a cause, and else the same */
 };
 
 /* The state change of a CPU's hit, if cm_id is set. */
@@ -74,6 +75,30 @@ static s8 ibt_cause_of_work(unsigned long work)
 		return IBT_CAUSE_CM_TIMEWAIT_HANDLER;
 	}
 	return IBT_UNKNOWN;
+}
+
+/* @point is as in module("ib_cm").function("ib_send_cm_req@core/cm.c:1486"). */
+static int ibt_cause_of_point(const char *point)
+{
+	const struct ibt_enum *causes = &ibt_enums[IBT_ENUM_cause];
+	u64 key = ibt_note_key(IBT_NOTE_CM_POINT, (unsigned long)point, 0);
+	int cause = ibt_recall(key);
+	const char *function;
+	size_t i;
+
+	if (cause != IBT_UNKNOWN)
+		return cause;
+	cause = IBT_CAUSE_SAME;
+	function = strstr(point, "function(\"");
+	for (i = 0; function && i < causes->count; i++) {
+		const char *name = function + strlen("function(\"");
+		size_t length = strlen(causes->values[i].name);
+
+		if (!strncmp(name, causes->values[i].name, length) && strchr("@\"", name[length]))
+			cause = causes->values[i].value;
+	}
+	ibt_note(key, cause);
+	return cause;
 }
 
 static void ibt_note_work(unsigned long work)
@@ -196,6 +221,8 @@ static __maybe_unused bool ibt_observe(const struct ibt_site *site, const atomic
 			site->point);
 		return false;
 	}
+	if (cause == IBT_CAUSE_OF_POINT)
+		cause = ibt_cause_of_point(site->point);
 
 	raw_spin_lock_irqsave(&ibt_state_lock, flags);
 	WRITE_ONCE(ibt_used_tracker, &ibt_tracker);

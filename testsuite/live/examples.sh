@@ -5,7 +5,13 @@
 names=(overview cm_states cm_setup_time cm_rejects cm_failures dprint ipoib_talkers ipoib_dump)
 check "each example resolves alone, with no warning" \
 	lab exec bash -c 'for e in /src/examples/*.stp; do ofed-stap -W -p2 "$e" >/dev/null || exit; done'
-for name in "${names[@]}"; do cat "$src/examples/$name.stp"; done | compile examples
+without_ipoib() {
+	mount -t tmpfs none "/usr/lib/debug/lib/modules/$RELEASE/kernel/drivers/infiniband/ulp"
+	check "cm_states needs no debug info of IPoIB" ofed-stap -W -p2 /src/examples/cm_states.stp 2>without.txt
+	check "while ipoib_dump does" bash -c '! ofed-stap -W -p2 /src/examples/ipoib_dump.stp' 2>>without.txt
+}
+in_private_root without_ipoib
+for name in "${names[@]}"; do cat "$src/examples/$name.stp"; done | compile examples -DSTP_NO_OVERLOAD
 
 guest() {
 	with-module examples/*.ko bash -c 'fabric demo && ! cmpeer connect 198.51.100.2 7001' >out.txt

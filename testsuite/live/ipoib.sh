@@ -56,7 +56,7 @@ END
 	awk '$1 == "flags" { printf "probe begin { println(\"enum \", ib_wr_flags2str(%d), \" %d %d\") }\n", $4, $4, $4; next }
 	     { printf "probe begin { printf(\"enum %%s %%d %%d\\n\", %s_num2str(%d), %s_str2num(\"%s\"), %s_str2num(\"%s\")) }\n",
 	       $1, $4, $1, $2, $1, tolower($3) }' enumerators.txt
-} | compile dumps
+} | compile dumps -DSTP_NO_OVERLOAD
 
 counters() {
 	cat /sys/class/net/ib0/statistics/{tx,rx}_{packets,bytes} | xargs
