@@ -8,7 +8,7 @@ ibtap_ibtap_LDADD = runtime/libruntime.a $(IBTAP_LIBS) -lpthread
 ibtap_ibtap_SOURCES = $(util_sources) $(host_sources) $(capture_sources) $(read_sources) \
 	$(output_sources) $(explain_sources) $(cmd_sources) $(filter_sources) $(view_sources)
 
-util_sources = ibtap/util/cli.c ibtap/util/cli.h ibtap/util/lock.c ibtap/util/lock.h \
+util_sources = ibtap/util/cli.c ibtap/util/cli.h ibtap/util/health.h ibtap/util/lock.c ibtap/util/lock.h \
 	ibtap/util/process.c ibtap/util/process.h ibtap/util/sets.c ibtap/util/sets.h \
 	ibtap/util/streams.c ibtap/util/streams.h ibtap/util/sysfile.c ibtap/util/sysfile.h \
 	ibtap/util/units.c ibtap/util/units.h ibtap/util/wall_clock.c ibtap/util/wall_clock.h

@@ -117,6 +117,7 @@ int run_finish(u64 kept, u64 lost, const struct health *health)
 	command_stop();
 	if (!kept && !health->attached)
 		warnx("no probe is attached, so the empty result says nothing about the fabric");
-	warnx("%llu events kept, %llu lost, %llu probe hits missed", kept, lost, health->missed);
+	warnx("%llu events kept, %llu lost, %llu probe hits missed", kept, lost,
+	      health->counts[HEALTH_missed]);
 	return health->stopped || health->blind ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -189,12 +189,12 @@ static void add_health(struct health *health, const struct set *set,
 	const struct module_status *start = &session.modules[set - sets].at_start;
 	const char *foreign = module_foreign_driver(now);
 
-	health->missed += rise(start->missed_otherwise, now->missed_otherwise);
+	for_each_counter(counter)
+		health->counts[counter] += rise(start->counts[counter], now->counts[counter]);
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
 		if (session.modules[set - sets].armed[event])
-			health->missed += rise(start->missed_by[event], now->missed_by[event]);
-	health->errors += rise(start->errors, now->errors);
-	health->overflows += rise(start->overflows, now->overflows);
+			health->counts[HEALTH_missed] +=
+				rise(start->missed_by[event], now->missed_by[event]);
 	health->attached += now->attached;
 	health->unattached += now->points - now->attached;
 	health->stopped |= !now->running;
@@ -233,6 +233,18 @@ struct health session_health(void)
 	return health;
 }
 
+static void warn_of_count(const struct set *set, size_t counter, u64 count)
+{
+	const char *words = health_counters[counter].words;
+	const char *setting = health_counters[counter].setting;
+
+	if (setting)
+		warnx("%s: %llu %s; 'ibtap build --install -D %s=N %s' makes more room", set->name,
+		      count, words, setting, set->name);
+	else
+		warnx("%s: %llu %s", set->name, count, words);
+}
+
 static void warn_of_set(const struct set *set)
 {
 	const struct module_status now = module_status(set);
@@ -253,12 +265,10 @@ static void warn_of_set(const struct set *set)
 	if (health.unattached > health.waiting)
 		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
 		      set->name, health.unattached - health.waiting);
-	if (health.errors)
-		warnx("%s: %llu probe hits ended in an error", set->name, health.errors);
-	if (health.overflows)
-		warnx("%s: the table of connections was full %llu times, so state changes are missing; "
-		      "'ibtap build --install -D IBTAP_CONNECTIONS=N %s' makes a larger one",
-		      set->name, health.overflows, set->name);
+	/* Missed hits are in the run's last line. */
+	for_each_counter(counter)
+		if (health.counts[counter] && counter != HEALTH_missed)
+			warn_of_count(set, counter, health.counts[counter]);
 }
 
 void session_warn(void)
@@ -302,13 +312,22 @@ static json_t *clock_steps(void)
 	return pairs;
 }
 
-void session_describe(json_t *marker)
+void session_describe(json_t *marker, const struct health *health)
 {
 	json_int_t unarmed = 0;
 
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
 		unarmed += sets[SET_faults].has[event] && !ibt_events[event].is_return &&
 			   !is_armed(event);
+	for_each_counter(counter)
+		json_object_set_new(marker, health_counters[counter].key,
+				    json_integer((json_int_t)health->counts[counter]));
+	json_object_update_new(
+		marker,
+		checked(json_pack("{sI sI sb sb sb}", "attached", health->attached, "unattached",
+				  health->unattached, "stopped", health->stopped, "driver_absent",
+				  health->unattached && health->unattached == health->waiting,
+				  "offloaded", health->offloaded)));
 	json_object_update_new(
 		marker,
 		checked(json_pack("{sI sI so so}", "unarmed", unarmed, "duration_ns",

@@ -7,6 +7,7 @@
 
 #include "capture/instance.h"
 #include "host/devices.h"
+#include "util/health.h"
 #include "util/sets.h"
 
 /* What the modules apply to one instance's events. */
@@ -18,9 +19,7 @@ struct filter {
 
 /* Since the session began. But for missed hits, the modules count for all their users together. */
 struct health {
-	u64 missed;
-	u64 errors;
-	u64 overflows;
+	u64 counts[HEALTH_COUNT];
 	u64 attached;
 	u64 unattached;
 	u64 waiting; /* of those, for a driver that is not loaded */
@@ -46,8 +45,8 @@ void session_set_running(bool running);
 struct health session_health(void);
 /* At the start and at the end: says what makes the trace incomplete, other than lost events. */
 void session_warn(void);
-/* Adds to a recording's end marker how long the run was, and what it did not look at. */
-void session_describe(json_t *marker);
+/* Adds to a recording's end marker @health, how long the run was, and what it did not look at. */
+void session_describe(json_t *marker, const struct health *health);
 void session_end(void);
 
 #endif

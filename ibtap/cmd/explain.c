@@ -8,6 +8,9 @@
 #include "read/coverage.h"
 #include "util/cli.h"
 
+#define COUNTER_CLAUSE(key, words, setting) "[ {" #key "} " words ";]"
+#define COUNTER_CLAUSES HEALTH_COUNTERS(COUNTER_CLAUSE)
+
 /* Listed as findings, so that no reader of the output takes silence for health. */
 RULE(incomplete) = {
 	.kind = "incomplete-trace",
@@ -16,9 +19,8 @@ RULE(incomplete) = {
 	.evidence = "",
 	.summary =
 		"faults may be missing from {file}:[ {unarmed} aliases of the set faults were not recorded;]"
-		"[ {lost} events were lost;][ events were lost in {gaps} places;]"
-		"[ {missed} probe hits were missed;][ {errors} probe hits failed;]"
-		"[ {overflows} state changes found no room;][ {unattached} probe points were not attached;]"
+		"[ {lost} events were lost;][ events were lost in {gaps} places;]" COUNTER_CLAUSES
+		"[ {unattached} probe points were not attached;]"
 		"[ the probes {probes};][ {overwritten} older events had left the ring;]"
 		"[ --dev {unmatched} never matched;][ {missing} of its events cannot be read;]"
 		"[ {unreadable} records are damaged;][ the file is {state};][ its end marker is {end};]"
@@ -58,9 +60,8 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	note_count(finding, "unarmed", coverage_unarmed(file));
 	note_count(finding, "lost", file->lost);
 	note_count(finding, "gaps", file->lost || file->overwritten ? 0 : file->gaps);
-	note_count(finding, "missed", file->missed);
-	note_count(finding, "errors", file->errors);
-	note_count(finding, "overflows", file->overflows);
+	for_each_counter(counter)
+		note_count(finding, health_counters[counter].key, file->counts[counter]);
 	note_count(finding, "unattached", is_excused ? 0 : file->unattached);
 	note_count(finding, "overwritten", file->overwritten);
 	note_count(finding, "unreadable", file->unreadable);

@@ -102,7 +102,9 @@ static json_t *json_of_name(const char *name, size_t size)
 	return json_string(name) ?: json_string(ibt_text_finish(&text));
 }
 
-static void write_marker(struct recording *recording, const char *mark, json_t *more)
+/* @health is for the end, or NULL. */
+static void write_marker(struct recording *recording, const char *mark, json_t *more,
+			 const struct health *health)
 {
 	const struct instance *instance = recording->run.instance;
 	struct utsname system;
@@ -116,8 +118,8 @@ static void write_marker(struct recording *recording, const char *mark, json_t *
 				   "realtime_offset_ns", wall_clock_offset_ns(), "sets",
 				   recording->set_names, "payload", recording->run.filter.payload));
 	json_object_update_new(marker, checked(more));
-	if (!strcmp(mark, "end"))
-		session_describe(marker);
+	if (health)
+		session_describe(marker, health);
 	text = checked(json_dumps(marker, JSON_COMPACT));
 	if (asprintf(&line, "ibtap %s", text) < 0)
 		line = NULL;
@@ -219,7 +221,7 @@ static int start(struct recording *recording)
 			json_array_append_new(recording->set_names, json_string(set->name));
 	/* A page that has been read from is never overwritten, so a ring gets no marker. */
 	if (!recording->ring_size)
-		write_marker(recording, "begin", json_object());
+		write_marker(recording, "begin", json_object(), NULL);
 	if (recording->watch)
 		watch_arm(recording->watch, run);
 	else
@@ -245,13 +247,9 @@ static int finish(struct recording *recording, int first_header)
 	if (spool_error())
 		instance_clear(recording->run.instance);
 	write_marker(recording, "end",
-		     json_pack("{sI sI sI sI sI sI sI sI sb sb sb}", "kept", totals.kept, "lost",
-			       totals.lost, "missed", health.missed, "overflows", health.overflows,
-			       "overwritten", totals.overwritten, "errors", health.errors,
-			       "attached", health.attached, "unattached", health.unattached,
-			       "stopped", health.stopped, "driver_absent",
-			       health.unattached && health.unattached == health.waiting,
-			       "offloaded", health.offloaded));
+		     json_pack("{sI sI sI}", "kept", totals.kept, "lost", totals.lost,
+			       "overwritten", totals.overwritten),
+		     &health);
 	/* This one knows the names of the processes, for trace-cmd's own report. */
 	header = restore_header(&recording->run.selection);
 	spool_join(header < 0 ? first_header : header,

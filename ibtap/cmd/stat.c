@@ -188,11 +188,11 @@ static int count(int argc, char **argv)
 	if (run.total.summary.untracked)
 		warnx("%llu objects could not be tracked, so what is held is not exact",
 		      run.total.summary.untracked);
-	if (run.view.refs && health.missed)
+	if (run.view.refs && health.counts[HEALTH_missed])
 		warnx("what is held may include up to %llu objects whose release was missed",
-		      health.missed);
+		      health.counts[HEALTH_missed]);
 	session_warn();
-	warnx("%llu probe hits missed", health.missed);
+	warnx("%llu probe hits missed", health.counts[HEALTH_missed]);
 	return health.stopped || health.blind ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -46,7 +46,7 @@ static void read_details(struct module_status *status, char *text)
 			if (strcmp(key, ibt_events[event].alias) != 0)
 				continue;
 			status->missed_by[event] += number_after(line, "");
-			status->missed_otherwise -= number_after(line, "");
+			status->counts[HEALTH_missed] -= number_after(line, "");
 		}
 	}
 }
@@ -61,10 +61,10 @@ struct module_status module_status(const struct set *set)
 		.running = number_after(text, "running "),
 		.points = number_after(text, "points "),
 		.attached = number_after(text, "attached "),
-		.missed_otherwise = number_after(text, "missed "),
-		.errors = number_after(text, "errors "),
-		.overflows = number_after(text, "overflows "),
 	};
+	for_each_counter(counter)
+		status.counts[counter] =
+			number_after(text, PATH("%s ", health_counters[counter].key));
 	read_details(&status, text);
 	return status;
 }

@@ -4,6 +4,7 @@
 #define IBTAP_MODULE_H
 
 #include "host/drivers.h"
+#include "util/health.h"
 #include "util/sets.h"
 
 #define STATE_DIR "/run/ibtap"
@@ -20,9 +21,7 @@ struct module_status {
 	u64 points;
 	u64 attached;
 	u64 missed_by[IBT_EVENT_COUNT];
-	u64 missed_otherwise;
-	u64 errors;
-	u64 overflows;
+	u64 counts[HEALTH_COUNT]; /* less what is in missed_by */
 	struct probed_driver drivers[DRIVER_COUNT];
 };
 

@@ -85,13 +85,10 @@ static void say_recording_losses(const struct input_file *file)
 		warnx("%s: events were lost while recording", file->path);
 	if (file->overwritten)
 		warnx("%s: %llu older events had left the ring", file->path, file->overwritten);
-	if (file->missed)
-		warnx("%s: %llu probe hits were missed while recording", file->path, file->missed);
-	if (file->overflows)
-		warnx("%s: the table of connections overflowed %llu times, so state changes are missing",
-		      file->path, file->overflows);
-	if (file->errors)
-		warnx("%s: %llu probe hits failed while recording", file->path, file->errors);
+	for_each_counter(counter)
+		if (file->counts[counter])
+			warnx("%s: %llu %s while recording", file->path, file->counts[counter],
+			      health_counters[counter].words);
 	if (file->unattached && !file->driver_absent)
 		warnx("%s: %llu probe points were not attached", file->path, file->unattached);
 	if (file->stopped)

@@ -4,6 +4,7 @@
 #define IBTAP_INPUT_H
 
 #include "field.h"
+#include "util/health.h"
 #include "util/wall_clock.h"
 
 /* What a file's markers say, and what reading it has shown so far. */
@@ -20,9 +21,9 @@ struct input_file {
 	s64 payload;
 	bool is_recording; /* by "ibtap record", so it had an end marker */
 	bool has_begin;
-	bool has_end; /* with it come kept, lost, missed and overflows */
-	u64 kept, lost, missed, overflows;
-	u64 errors, unattached, overwritten;
+	bool has_end; /* with it come these counts */
+	u64 kept, lost, unattached, overwritten;
+	u64 counts[HEALTH_COUNT];
 	s64 unarmed; /* of the recorder's own set faults; IBT_UNKNOWN if it does not say */
 	bool stopped;
 	bool driver_absent; /* which accounts for unattached points */

@@ -103,9 +103,8 @@ static void describe_end(struct markers *markers, struct input_file *file)
 	file->has_end = end;
 	file->kept = number_in(end, "kept");
 	file->lost = number_in(end, "lost");
-	file->missed = number_in(end, "missed");
-	file->overflows = number_in(end, "overflows");
-	file->errors = number_in(end, "errors");
+	for_each_counter(counter)
+		file->counts[counter] = number_in(end, health_counters[counter].key);
 	file->unattached = number_in(end, "unattached");
 	file->none_attached = json_object_get(end, "attached") && !number_in(end, "attached");
 	file->unarmed = json_object_get(end, "unarmed") ? number_in(end, "unarmed") : IBT_UNKNOWN;

@@ -67,6 +67,11 @@ edit '"errors":0,"unattached":0,"stopped":false' '"errors":7,"unattached":9,"sto
 fails "so are failed hits" 0 '7 probe hits failed' report blind.dat
 has "and points that were not attached" err '9 probe points were not attached$'
 has "and probes that stopped" err 'the probes had stopped'
+for counter in missed errors overflows; do
+	edit "\"$counter\":0" "\"$counter\":5" <good.dat >unhealthy.dat
+	same "the count of $counter is in incomplete-trace, and in its summary" "$(ibtap explain --format json unhealthy.dat |
+		jq -c "select(.kind == \"incomplete-trace\") | [.$counter, (.summary | test(\"; 5 \"))]")" '[5,true]'
+done
 
 same "a trace is measured against the 18 aliases that its release had in the set faults" \
 	"$(ibtap explain --format json good.dat | jq 'select(.kind == "incomplete-trace").unarmed')" 17

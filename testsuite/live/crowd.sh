@@ -35,8 +35,8 @@ same "both ends of each are seen" "$(grep -E 'port=7000 ' whole.txt | count new_
 empty "no chain of states is broken" found BROKEN chains.txt
 empty "and nothing is lost or left out" found -vE 'recording|kept, 0 lost, 0 probe' whole.err
 
-has "a full table is reported" small.err 'table of connections was full [1-9][0-9]* times'
+has "a full table is reported" small.err '[1-9][0-9]* state changes found no room .*-D IBTAP_CONNECTIONS=N cm'
 lab exec ibtap report small.dat >small.txt 2>report.err
-has "the file remembers it" report.err 'table of connections overflowed'
+has "the file remembers it" report.err '[1-9][0-9]* state changes found no room in the table of connections'
 empty "what is reported is not garbled" broken_chains small.txt
 same "the run goes on, and sees a later connection" "$(grep 'port=7001 ' small.txt | count new_state=ESTABLISHED -)" 2
