@@ -68,6 +68,13 @@ testsuite_unit_explain_LDADD = runtime/libruntime.a $(CMOCKA_LIBS)
 endif
 
 if BUILD_COMMAND
+check_PROGRAMS += testsuite/unit/schema
+testsuite_unit_schema_SOURCES = testsuite/unit/unit.h testsuite/unit/schema.c ibtap/read/schema.c \
+	ibtap/util/cli.c ibtap/util/units.c
+testsuite_unit_schema_CPPFLAGS = $(testsuite_unit_history_CPPFLAGS)
+testsuite_unit_schema_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
+testsuite_unit_schema_LDADD = $(testsuite_unit_history_LDADD)
+
 check_PROGRAMS += testsuite/unit/history
 testsuite_unit_history_SOURCES = testsuite/unit/unit.h testsuite/unit/history.c ibtap/capture/history.c \
 	ibtap/capture/pages.c ibtap/util/cli.c ibtap/util/units.c

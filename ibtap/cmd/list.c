@@ -57,7 +57,7 @@ static void print_format(unsigned int event)
 	print_field(&comm);
 	for_each_field(field, ibt_events[event].class)
 		print_field(field);
-	ibt_put_print_fmt(&text, ibt_events[event].class);
+	ibt_put_print_fmt(&text, ibt_events[event].alias, ibt_events[event].class);
 	printf("\nprint fmt: %s\n", ibt_text_finish(&text));
 }
 

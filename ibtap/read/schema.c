@@ -36,8 +36,24 @@ static bool is_identifier(const char *word)
 	return is_word(word, '_');
 }
 
-/* ib_MODULE_[UD_|CM_]FUNCTION[_return] gets its dots back. */
-static void name_event(struct ibt_event *event, const char *name)
+/* The print format's last argument, if that is the event's name but for dots; or NULL. */
+static const char *declared_alias(const struct tep_event *event)
+{
+	const struct tep_print_arg *arg =
+		event->flags & TEP_EVENT_FL_FAILED ? NULL : event->print_fmt.args;
+	char name[MAX_IDENTIFIER];
+	struct ibt_text text = ibt_text_in(name, sizeof(name));
+
+	while (arg && arg->next)
+		arg = arg->next;
+	if (!arg || arg->type != TEP_PRINT_ATOM || !is_word(arg->atom.atom, '.'))
+		return NULL;
+	ibt_put_event_name(&text, arg->atom.atom);
+	return strcmp(ibt_text_finish(&text), event->name) ? NULL : arg->atom.atom;
+}
+
+/* The first release declared none, and all of its events are ib_MODULE_[UD_|CM_]FUNCTION[_return]. */
+static char *first_release_alias(const char *name)
 {
 	char *alias = checked(strdup(name)), *dot = strchr(alias, '_');
 	char *last = strrchr(alias, '_');
@@ -49,10 +65,17 @@ static void name_event(struct ibt_event *event, const char *name)
 		if (!strncmp(dot, ".UD_", 4) || !strncmp(dot, ".CM_", 4))
 			dot[3] = '.';
 	}
-	event->is_return = last && !strcmp(last, "_return");
-	if (event->is_return)
+	if (last && !strcmp(last, "_return"))
 		*last = '.';
-	event->alias = alias;
+	return alias;
+}
+
+static void name_event(struct ibt_event *event, const struct tep_event *from)
+{
+	const char *alias = declared_alias(from);
+
+	event->alias = alias ? checked(strdup(alias)) : first_release_alias(from->name);
+	event->is_return = !strcmp(strrchr(event->alias, '.') ?: "", ".return");
 }
 
 static bool size_suits(enum ibt_type type, int size)
@@ -195,7 +218,7 @@ struct schema *schema_from_tep(struct tep_handle *tep)
 			schema->slots[from->id] = UNUSABLE;
 			continue;
 		}
-		name_event(event, from->name);
+		name_event(event, from);
 		event->class = class_of(from);
 		schema->slots[from->id] = ++schema->count;
 	}

@@ -39,7 +39,7 @@ static void ibt_put_symbols(struct ibt_text *text, const struct ibt_field *field
 	ibt_put(text, field->size == 1 ? ", { 0xff, \"?\" })" : ", { 0xffffffff, \"?\" })");
 }
 
-void ibt_put_print_fmt(struct ibt_text *text, const struct ibt_class *class)
+void ibt_put_print_fmt(struct ibt_text *text, const char *alias, const struct ibt_class *class)
 {
 	const struct ibt_field *field;
 
@@ -64,6 +64,9 @@ void ibt_put_print_fmt(struct ibt_text *text, const struct ibt_class *class)
 		if (field->names)
 			ibt_put_symbols(text, field);
 	}
+	ibt_put(text, ", \"");
+	ibt_put(text, alias);
+	ibt_put_char(text, '"');
 }
 
 void ibt_put_event_name(struct ibt_text *text, const char *alias)

@@ -22,7 +22,9 @@ struct ibt_declaration {
 };
 
 IBT_API const struct ibt_declaration *ibt_declaration_of(enum ibt_type type);
-IBT_API void ibt_put_print_fmt(struct ibt_text *text, const struct ibt_class *class);
+/* @alias becomes a last argument that nothing prints, since an event's name can have no dots. */
+IBT_API void ibt_put_print_fmt(struct ibt_text *text, const char *alias,
+			       const struct ibt_class *class);
 /* An alias as an event's name: "_" for each ".". */
 IBT_API void ibt_put_event_name(struct ibt_text *text, const char *alias);
 

@@ -25,7 +25,6 @@ struct ibt_listener {
 struct ibt_description {
 	struct trace_event_fields fields[IBT_MOST_FIELDS + 2];
 	char types[IBT_MOST_FIELDS + 1][16];
-	char print_fmt[IBT_PRINT_FMT_SIZE];
 };
 
 struct ibt_published {
@@ -253,7 +252,7 @@ static int ibt_event_init(struct trace_event_call *call)
 	struct ibt_published *published = container_of(call, struct ibt_published, call);
 	struct ibt_description *description = published->description;
 	const struct ibt_class *class = published->fields;
-	struct ibt_text text = ibt_text_in(description->print_fmt, sizeof(description->print_fmt));
+	struct ibt_text text = ibt_text_in(call->print_fmt, IBT_PRINT_FMT_SIZE);
 	const struct ibt_field comm = { "comm", IBT_TYPE_name, 0, IBT_COMM_SIZE };
 	size_t i;
 
@@ -261,8 +260,8 @@ static int ibt_event_init(struct trace_event_call *call)
 	ibt_describe_field(description, 0, &comm);
 	for (i = 0; i < class->count; i++)
 		ibt_describe_field(description, i + 1, &class->fields[i]);
-	ibt_put_print_fmt(&text, class);
-	call->print_fmt = ibt_text_finish(&text);
+	ibt_put_print_fmt(&text, ibt_aliases[published->event], class);
+	ibt_text_finish(&text);
 	call->class->fields_array = description->fields;
 	/* An alias that this kernel lacks gets no "enable" file. */
 	if (!ibt_is_resolved(published->event))
@@ -273,9 +272,11 @@ static int ibt_event_init(struct trace_event_call *call)
 
 /* The kernel creates a trace event for each pointer in this section of a module. */
 #define IBT_PUBLISH(id, class_name, returns, ...)                                       \
+	static char ibt_print_fmt_of_##id[IBT_PRINT_FMT_SIZE];                          \
 	static struct ibt_published ibt_published_##id = {                              \
 		.call = { .class = &ibt_published_##id.class,                           \
 			  .name = #id,                                                  \
+			  .print_fmt = ibt_print_fmt_of_##id,                           \
 			  .event.funcs = &ibt_event_functions },                        \
 		.class = { .system = "ofed_" __stringify(IBTAP_SET),                    \
 			   .reg = ibt_event_reg,                                        \

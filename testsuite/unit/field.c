@@ -69,9 +69,12 @@ static void fields_are_packed_and_named_once(void **state)
 				assert_string_not_equal(other->name, field->name);
 		}
 		assert_int_equal(class->size, offset);
-		assert_null(strstr(TEXT_OF(IBT_PRINT_FMT_SIZE, ibt_put_print_fmt(&text, class)),
-				   "..."));
 	}
+	for (const struct ibt_event *event = ibt_events; event < ibt_events + IBT_EVENT_COUNT;
+	     event++)
+		assert_null(strstr(TEXT_OF(IBT_PRINT_FMT_SIZE,
+					   ibt_put_print_fmt(&text, event->alias, event->class)),
+				   "..."));
 }
 
 int test_field(void)
