@@ -14,13 +14,14 @@ util_sources = ibtap/util/cli.c ibtap/util/cli.h ibtap/util/health.h ibtap/util/
 	ibtap/util/units.c ibtap/util/units.h ibtap/util/wall_clock.c ibtap/util/wall_clock.h
 
 host_sources = ibtap/host/binary.c ibtap/host/binary.h ibtap/host/check_compiler.c \
-	ibtap/host/check_debug_info.c ibtap/host/check_enums.c ibtap/host/check_host.c \
+	ibtap/host/check_debug_info.c ibtap/host/check_host.c ibtap/host/check_types.c \
 	ibtap/host/check_modules.c ibtap/host/checks.h ibtap/host/checkup.c ibtap/host/checkup.h \
 	ibtap/host/devices.c ibtap/host/devices.h ibtap/host/drivers.c ibtap/host/drivers.h \
-	ibtap/host/module.c ibtap/host/module.h
+	ibtap/host/module.c ibtap/host/module.h ibtap/host/optimisation.c ibtap/host/optimisation.h
 
 capture_sources = ibtap/capture/counters.c ibtap/capture/counters.h ibtap/capture/history.c \
 	ibtap/capture/history.h ibtap/capture/instance.c ibtap/capture/instance.h \
+	ibtap/capture/lacks.c ibtap/capture/lacks.h \
 	ibtap/capture/live.c ibtap/capture/live.h ibtap/capture/pages.c ibtap/capture/pages.h \
 	ibtap/capture/restore.c ibtap/capture/restore.h ibtap/capture/run.c ibtap/capture/run.h \
 	ibtap/capture/run_options.c ibtap/capture/session.c ibtap/capture/session.h \

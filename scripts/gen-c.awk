@@ -151,6 +151,8 @@ function host_events_h(    a, c, s, e, d) {
 	put("extern const char *const ibt_event_summaries[IBT_EVENT_COUNT];")
 	put("/* The private aliases that an event is made of, as words ALIAS=FUNCTION. */")
 	put("extern const char *const ibt_event_points[IBT_EVENT_COUNT];")
+	put("/* A bit for each optional driver that an event is in; 0 if a part of it is elsewhere. */")
+	put("extern const u64 ibt_event_drivers[IBT_EVENT_COUNT];")
 	put("\n/* A member that an area reads. A script sets its offset as IBT_MEMBER_ and the ID. */")
 	put("struct ibt_read_member {\n\tconst char *id, *driver, *name;\n\tbool optional;\n};")
 	put("\nextern const struct ibt_read_member ibt_members[" members "];")
@@ -158,6 +160,21 @@ function host_events_h(    a, c, s, e, d) {
 
 function member_name(m) {
 	return "\"" member_type[m] (member_path[m] == "[]" ? "" : "." member_path[m]) "\""
+}
+
+function optional_drivers(e,    list, n, i, d, named, bits) {
+	if (!(n = points_of(e, list)))
+		list[n = 1] = event_alias[e]
+	for (i = 1; i <= n; i++) {
+		named = ""
+		for (d = 1; d <= drivers; d++)
+			if (driver_role[driver_names[d]] == "optional" && index(points_text[list[i]], "\"" driver_names[d] "\""))
+				named = named " | 1ULL << " d - 1
+		if (named == "")
+			return 0
+		bits = bits named
+	}
+	return 0 bits
 }
 
 function host_events_c(    c, e, m, i, n, list, table, words) {
@@ -182,6 +199,9 @@ function host_events_c(    c, e, m, i, n, list, table, words) {
 			words = words (i > 1 ? " " : "") list[i] "=" point_functions[list[i]]
 		put("\t\"" words "\",")
 	}
+	put("};\n\nconst u64 ibt_event_drivers[IBT_EVENT_COUNT] = {")
+	for (e = 1; e <= events; e++)
+		put("\t" optional_drivers(e) ",")
 	put("};\n\nconst struct ibt_read_member ibt_members[] = {")
 	for (m = 1; m <= members; m++)
 		put("\t{ \"" member_id[m] "\", \"" member_module[m] "\", " member_name(m) ", " member_is_optional[m] " },")

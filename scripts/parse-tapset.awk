@@ -154,6 +154,7 @@ function end_statement(    brace, head, alias, points) {
 		alias = substr(points, 1, RLENGTH)
 		points = substr(points, RLENGTH + 1)
 		sub(/[ \t\n]*=.*/, "", alias)
+		points_text[alias] = points
 		if (alias ~ /^_ib_/)
 			point_functions[point_names[++point_count] = alias] = functions_in(points)
 		else if (points != "never")

@@ -5,10 +5,12 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "capture/lacks.h"
 #include "capture/session.h"
 #include "capture/survey.h"
 #include "host/checks.h"
 #include "host/module.h"
+#include "host/optimisation.h"
 #include "util/cli.h"
 #include "util/lock.h"
 #include "util/process.h"
@@ -26,6 +28,7 @@ static struct {
 		int hold;
 		bool armed[IBT_EVENT_COUNT];
 		struct module_status at_start;
+		u64 said_unattached;
 	} modules[SET_COUNT];
 	struct instance instances[MAX_INSTANCES];
 	size_t instance_count;
@@ -41,6 +44,7 @@ static struct {
 void session_begin_set(const struct set *set, const char *module_dir)
 {
 	session_begin(&(const struct selection){ .source = { set } }, module_dir);
+	lacks_add_set(&session.modules[set - sets].at_start, session.modules[set - sets].armed);
 }
 
 static void stop_at_problems(void)
@@ -130,9 +134,7 @@ static size_t enable_set(const struct instance *instance, struct selection *sele
 		}
 		if (errno != ENOENT)
 			err(EXIT_FAILURE, "cannot arm %s", ibt_events[event].alias);
-		/* Which functions are inlined, and so have no return, is the compiler's choice. */
-		if (!ibt_events[event].is_return)
-			warnx("%s cannot be probed in this kernel", ibt_events[event].alias);
+		lacks_add_alias(event);
 		selection->source[event] = NULL;
 	}
 	return enabled;
@@ -155,10 +157,14 @@ void session_enable(const struct instance *instance, struct selection *selection
 		pass_filter(set, filter);
 		enabled += enable_set(instance, selection, set);
 		module_set_options(set, "");
+		lacks_add_set(&session.modules[set - sets].at_start,
+			      session.modules[set - sets].armed);
 	}
 	unlock(session.lock);
-	if (!enabled)
+	if (!enabled) {
+		lacks_warn();
 		errx(EXIT_FAILURE, "none of the chosen aliases can be probed in this kernel");
+	}
 	survey_update();
 }
 
@@ -173,14 +179,6 @@ void session_set_running(bool running)
 static u64 rise(u64 before, u64 after)
 {
 	return after < before ? after : after - before;
-}
-
-/* The points that wait for a driver which is not loaded. */
-static u64 waiting_points(const struct module_status *status, enum driver_number number)
-{
-	const struct probed_driver *driver = &status->drivers[number];
-
-	return driver_is_loaded(number) ? 0 : driver->points - driver->attached;
 }
 
 static void add_health(struct health *health, const struct set *set,
@@ -200,7 +198,7 @@ static void add_health(struct health *health, const struct set *set,
 	health->stopped |= !now->running;
 	for_each_driver(number) {
 		const struct probed_driver *driver = &now->drivers[number];
-		u64 waiting = waiting_points(now, number);
+		u64 waiting = module_waiting_points(now, number);
 
 		session.drivers[number].was_absent |= waiting;
 		session.drivers[number].was_probed |= driver->attached;
@@ -225,6 +223,9 @@ struct health session_health(void)
 		now = module_status(set);
 		add_health(&health, set, &now);
 	}
+	/* Without the RDMA core, points in the kernel proper or in sunrpc see nothing. */
+	if (!path_exists("/sys/class/infiniband"))
+		health.attached = 0;
 	if (off)
 		snprintf(session.failure, sizeof(session.failure), "%s was set to 0", off);
 	health.stopped |= *session.failure;
@@ -248,6 +249,7 @@ static void warn_of_count(const struct set *set, size_t counter, u64 count)
 static void warn_of_set(const struct set *set)
 {
 	const struct module_status now = module_status(set);
+	u64 *said = &session.modules[set - sets].said_unattached;
 	struct health health = { 0 };
 
 	add_health(&health, set, &now);
@@ -256,15 +258,17 @@ static void warn_of_set(const struct set *set)
 		return;
 	}
 	for_each_driver(number) {
-		if (!waiting_points(&now, number) || session.drivers[number].is_said_absent)
+		if (!module_waiting_points(&now, number) || driver_is_optional(number) ||
+		    session.drivers[number].is_said_absent)
 			continue;
 		session.drivers[number].is_said_absent = true;
 		warnx("%s is not loaded, so it has no events; it is traced as soon as it is loaded",
 		      driver_names[number]);
 	}
-	if (health.unattached > health.waiting)
-		warnx("%s: %llu probe points are not attached, so events are missing; see 'ibtap doctor'",
+	if (health.unattached - health.waiting > *said)
+		warnx("%s: %llu probe points are not attached, so events are missing; the kernel's log may say why",
 		      set->name, health.unattached - health.waiting);
+	*said = health.unattached - health.waiting;
 	/* Missed hits are in the run's last line. */
 	for_each_counter(counter)
 		if (health.counts[counter] && counter != HEALTH_missed)
@@ -279,6 +283,7 @@ void session_warn(void)
 	for_each_set(set)
 		if (session.modules[set - sets].held)
 			warn_of_set(set);
+	lacks_warn();
 	survey_warn(session.has_warned);
 	session.has_warned = true;
 }
@@ -296,7 +301,8 @@ static json_t *absent_drivers(void)
 	json_t *names = checked(json_array());
 
 	for_each_driver(number)
-		if (session.drivers[number].was_absent && !session.drivers[number].was_probed)
+		if (session.drivers[number].was_absent && !session.drivers[number].was_probed &&
+		    !driver_is_optional(number))
 			json_array_append_new(names, json_string(driver_names[number]));
 	return names;
 }
@@ -318,7 +324,7 @@ void session_describe(json_t *marker, const struct health *health)
 
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
 		unarmed += sets[SET_faults].has[event] && !ibt_events[event].is_return &&
-			   !is_armed(event);
+			   !is_armed(event) && !lacks_excuse(event);
 	for_each_counter(counter)
 		json_object_set_new(marker, health_counters[counter].key,
 				    json_integer((json_int_t)health->counts[counter]));
@@ -333,6 +339,7 @@ void session_describe(json_t *marker, const struct health *health)
 		checked(json_pack("{sI sI so so}", "unarmed", unarmed, "duration_ns",
 				  session.start_ns ? session.stop_ns - session.start_ns : 0,
 				  "absent", absent_drivers(), "clock_steps", clock_steps())));
+	lacks_describe(marker);
 	survey_describe(marker, MARKER_ROOM);
 }
 
@@ -353,6 +360,8 @@ void session_end(void)
 		if (locked)
 			module_unload_if_unused(set);
 	}
+	if (locked)
+		optimisation_restore();
 	close(session.lock);
 	session.lock = -1;
 }

@@ -20,6 +20,8 @@ static bool examine_running(const char *module_dir)
 	check_tracing();
 	check_program("trace-cmd", "trace-cmd", "trace-cmd");
 	check_modules(all, module_dir);
+	for_each_set(set)
+		check_loaded_set(set);
 	check_offload();
 	return !checkup_problems();
 }

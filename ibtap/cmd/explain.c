@@ -20,7 +20,7 @@ RULE(incomplete) = {
 	.summary =
 		"faults may be missing from {file}:[ {unarmed} aliases of the set faults were not recorded;]"
 		"[ {lost} events were lost;][ events were lost in {gaps} places;]" COUNTER_CLAUSES
-		"[ {unattached} probe points were not attached;]"
+		"[ {unattached} probe points were not attached;][ its kernel has no {lacks};]"
 		"[ the probes {probes};][ {overwritten} older events had left the ring;]"
 		"[ --dev {unmatched} never matched;][ {missing} of its events cannot be read;]"
 		"[ {unreadable} records are damaged;][ the file is {state};][ its end marker is {end};]"
@@ -36,6 +36,10 @@ RULE(incomplete) = {
 		{ "overwritten", "A larger --ring reaches further back.", NULL },
 		{ "unattached",
 		  "Ask the recorded host why probes do not attach:", "ibtap doctor run" },
+		{ "lacks",
+		  "The probes do not suit that kernel's drivers, so recording again will not help. "
+		  "Try a later ibtap.",
+		  NULL },
 		{ "missing", "Read the whole file as it was recorded, or copy it again.", NULL },
 		{ "else", "Record again, and heed the run's warnings:", RECORD_FAULTS }),
 };
@@ -66,6 +70,7 @@ static void check_coverage(struct judge *judge, const struct input_file *file)
 	note_count(finding, "overwritten", file->overwritten);
 	note_count(finding, "unreadable", file->unreadable);
 	note_count(finding, "missing", coverage_missing(file));
+	fact_set_text(finding, "lacks", file->lacks);
 	fact_set_text(finding, "unmatched", file->unmatched);
 	fact_set_text(finding, "state", file->cut_off ? "cut-off" : file->damaged ? "damaged" : "");
 	fact_set_text(finding, "probes", file->stopped ? "stopped" : "");

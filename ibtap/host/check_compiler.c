@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether scripts can be compiled for a kernel. */
+#include <stdio.h>
 #include <sys/utsname.h>
 
 #include "host/checks.h"
@@ -103,27 +104,84 @@ static bool has_line(const char *text, const char *line)
 	return false;
 }
 
+/* Takes the next of the words ALIAS=FUNCTION in @points, and returns its alias; or NULL. */
+static const char *next_point(char **points, char **function)
+{
+	while ((*function = strsep(points, " "))) {
+		const char *alias = strsep(function, "=");
+
+		if (*function && **function)
+			return alias;
+	}
+	return NULL;
+}
+
+/* As stap's -l takes them. Which functions have a return is the compiler's choice, and no news. */
+static char *aliases_and_points(void)
+{
+	const char *comma = "";
+	char *text;
+	size_t size;
+	FILE *out = checked(open_memstream(&text, &size));
+
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
+		char *points = checked(strdup(ibt_event_points[event])), *rest = points, *function;
+		const char *alias = ibt_events[event].is_return ? NULL : ibt_events[event].alias;
+
+		for (; alias; alias = next_point(&rest, &function), comma = ",")
+			fprintf(out, "%s%s?", comma, alias);
+		free(points);
+	}
+	fclose(out);
+	return checked(text);
+}
+
+/* A point in an optional driver is written DRIVER:FUNCTION. */
+static bool is_in_absent_driver(const char *function, const bool *present)
+{
+	for_each_driver(number) {
+		const char *prefix = PATH("%s:", driver_names[number]);
+
+		if (!strncmp(function, prefix, strlen(prefix)))
+			return !present[number];
+	}
+	return false;
+}
+
+static void check_points(unsigned int event, const char *listed, const bool *present)
+{
+	char *points = checked(strdup(ibt_event_points[event])), *rest = points, *function;
+
+	for (const char *alias; (alias = next_point(&rest, &function));)
+		if (!has_line(listed, alias) && !is_in_absent_driver(function, present))
+			note("%s needs %s, which this kernel lacks, so events may be missing",
+			     ibt_events[event].alias, function);
+	free(points);
+}
+
 void check_aliases(const char *release)
 {
-	char points[IBT_EVENT_COUNT * 64], *listed;
-	struct ibt_text text = ibt_text_in(points, sizeof(points));
+	char *asked = aliases_and_points();
+	char *listed = ask_stap(release, "-l", asked, "no alias resolves");
 	unsigned int count = 0, resolved = 0;
+	bool present[DRIVER_COUNT];
 
-	/* Which functions have a return is the compiler's choice, and no news. */
-	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
-		if (!ibt_events[event].is_return)
-			ibt_put(&text, PATH("%s%s?", count++ ? "," : "", ibt_events[event].alias));
-	listed = ask_stap(release, "-l", ibt_text_finish(&text), "no alias resolves");
+	free(asked);
 	if (!listed)
 		return;
+	for_each_driver(number)
+		present[number] = driver_in(release, number).state != DRIVER_MISSING;
 	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++) {
-		if (ibt_events[event].is_return)
+		if (ibt_events[event].is_return || needs_absent_driver(event, present))
 			continue;
-		if (has_line(listed, ibt_events[event].alias))
+		count++;
+		if (has_line(listed, ibt_events[event].alias)) {
 			resolved++;
-		else
+			check_points(event, listed, present);
+		} else {
 			note("%s does not resolve; it drops out of wildcards and sets",
 			     ibt_events[event].alias);
+		}
 	}
 	fine("%u of %u aliases resolve", resolved, count);
 	free(listed);

@@ -45,7 +45,7 @@ static bool check_debug_file(char *debug_file, const char *release, const struct
 }
 
 static bool check_driver(char *debug_file, const char *release, const struct driver *driver,
-			 bool is_needed)
+			 enum driver_number number)
 {
 	char file[PATH_MAX], next[PATH_MAX];
 
@@ -53,7 +53,11 @@ static bool check_driver(char *debug_file, const char *release, const struct dri
 		fine("%s is built into the kernel", driver->name);
 		return driver_debug_file(debug_file, release, driver, NULL);
 	}
-	if (driver->state == DRIVER_MISSING && !is_needed) {
+	if (driver->state == DRIVER_MISSING && driver_is_optional(number)) {
+		fine("the optional driver %s is not installed", driver->name);
+		return false;
+	}
+	if (driver->state == DRIVER_MISSING && !driver_is_needed(number)) {
 		note("Linux %s has no driver %s installed; scripts do without it", release,
 		     driver->name);
 		return false;
@@ -85,10 +89,16 @@ static bool check_driver(char *debug_file, const char *release, const struct dri
 		fix("sudo depmod; if that changes nothing, reboot to load the other one");
 		return false;
 	}
+	if (driver->state == DRIVER_INSTALLED && driver_is_optional(number) &&
+	    !driver_debug_file(debug_file, release, driver, file)) {
+		note("the optional driver %s cannot be traced without the debug info of %s",
+		     driver->name, file);
+		return false;
+	}
 	return check_debug_file(debug_file, release, driver, file);
 }
 
-void check_debug_info(const char *release, bool with_enums)
+void check_debug_info(const char *release, bool with_types)
 {
 	const struct driver kernel = kernel_image(release);
 	char debug_file[PATH_MAX];
@@ -97,8 +107,7 @@ void check_debug_info(const char *release, bool with_enums)
 	for_each_driver(number) {
 		const struct driver driver = driver_in(release, number);
 
-		if (check_driver(debug_file, release, &driver, number == DRIVER_ib_cm) &&
-		    with_enums)
-			check_enums(driver.name, debug_file);
+		if (check_driver(debug_file, release, &driver, number) && with_types)
+			check_types(&driver, debug_file);
 	}
 }

@@ -12,10 +12,18 @@ static bool probes_or_reads(const struct binary *module, const struct driver *dr
 {
 	const char *point = driver->state == DRIVER_BUILT_IN ? "kernel.function(" :
 							       PATH("module(\"%s\")", driver->name);
-	const char *file = PATH("/%s.ko", driver->name);
+	char path[PATH_MAX];
+	const char *file;
 
-	return binary_contains(module, point, strlen(point)) ||
-	       (driver->state != DRIVER_MISSING && binary_contains(module, file, strlen(file)));
+	if (binary_contains(module, point, strlen(point)))
+		return true;
+	if (driver->state == DRIVER_MISSING)
+		return false;
+	/* nvme_rdma is in nvme-rdma.ko. */
+	file = modprobe_choice(path, running_release(), driver->name) ? basename(path) :
+									PATH("%s.ko", driver->name);
+	file = PATH("/%.*s.ko", (int)strcspn(file, "."), file);
+	return binary_contains(module, file, strlen(file));
 }
 
 /* A SystemTap module carries the text of its probe points, and the build ID of what they are in. */
@@ -91,6 +99,24 @@ static void check_files(const bool *wanted, const char *dir)
 	detail("another host can build them too, with --kernel %s", running_release());
 	if (*signing)
 		detail("the kernel must trust CERT: sudo mokutil --import CERT, then reboot");
+}
+
+void check_loaded_set(const struct set *set)
+{
+	const struct module_status status = module_status(set);
+	u64 unattached = status.points - status.attached;
+
+	for_each_driver(number)
+		unattached -= module_waiting_points(&status, number);
+	if (status.running && unattached) {
+		problem("%llu probe points of %s are not attached, though their drivers are loaded",
+			unattached, set->module);
+		fix("end its users, then: sudo staprun -d %s; the kernel's log may say more",
+		    set->module);
+	}
+	for (size_t i = 0; i < status.lack_count; i++)
+		note("%s needs %s, which this kernel lacks, so events may be missing", set->module,
+		     status.lacks[i].name);
 }
 
 void check_modules(const struct set *const *wanted, const char *dir)

@@ -20,6 +20,8 @@ const char *signature_enforcer(void);
 
 /* check_modules.c. @wanted ends with NULL; @dir is the user's choice, or NULL. */
 void check_modules(const struct set *const *wanted, const char *dir);
+/* What a set that is loaded says of itself. */
+void check_loaded_set(const struct set *set);
 
 /* check_compiler.c */
 void check_build_tools(const char *release);
@@ -28,9 +30,9 @@ void check_trial(const char *release);
 void check_aliases(const char *release);
 
 /* check_debug_info.c */
-void check_debug_info(const char *release, bool with_enums);
+void check_debug_info(const char *release, bool with_types);
 
-/* check_enums.c: those of one driver, whose DWARF is in @debug_file. */
-void check_enums(const char *driver, const char *debug_file);
+/* check_types.c: the enums and members of one driver, whose DWARF is in @debug_file. */
+void check_types(const struct driver *driver, const char *debug_file);
 
 #endif

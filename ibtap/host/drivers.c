@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fnmatch.h>
 #include <fts.h>
+#include <libkmod.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "host/drivers.h"
+#include "util/cli.h"
 #include "util/sysfile.h"
 
 #define MODULES "/lib/modules/"
@@ -13,6 +15,25 @@
 
 #define DRIVER_NAME(name, role) #name,
 const char *const driver_names[DRIVER_COUNT] = { IBT_DRIVERS(DRIVER_NAME) };
+
+enum role {
+	ROLE_NEEDED,
+	ROLE_SHARED,
+	ROLE_OPTIONAL,
+};
+
+#define DRIVER_ROLE(name, role) ROLE_##role,
+static const enum role roles[DRIVER_COUNT] = { IBT_DRIVERS(DRIVER_ROLE) };
+
+bool driver_is_needed(enum driver_number number)
+{
+	return roles[number] == ROLE_NEEDED;
+}
+
+bool driver_is_optional(enum driver_number number)
+{
+	return roles[number] == ROLE_OPTIONAL;
+}
 
 const char *running_release(void)
 {
@@ -27,34 +48,46 @@ bool is_running(const char *release)
 	return !strcmp(release, running_release());
 }
 
+/* A file's name may have "-" for a module's "_". */
 static bool is_module_file(const char *path, const char *name)
 {
-	return !fnmatch(PATH("*/%s.ko", name), path, 0) ||
-	       !fnmatch(PATH("*/%s.ko.[gxz]*[zt]", name), path, 0);
+	const char *file = basename(path);
+
+	for (; *name; name++, file++)
+		if (*file != *name && (*file != '-' || *name != '_'))
+			return false;
+	return !fnmatch(".ko?(.gz|.xz|.zst)", file, FNM_EXTMATCH);
 }
 
-/* Each line of depmod's @index starts with a module's path. */
-static bool look_up(char *path, const char *release, const char *index, const char *name)
+/* What depmod's indexes say of @name. @path is filled in if it is DRIVER_INSTALLED. */
+static enum driver_state look_up(char *path, const char *release, const char *name)
 {
-	FILE *file = fopen(PATH(MODULES "%s/%s", release, index), "re");
-	bool found = false;
-	char *line = NULL;
-	size_t size;
+	/* An alias or an "install" line in modprobe.d does not change what SystemTap compiles for. */
+	static const char *const no_configuration[] = { NULL };
+	struct kmod_ctx *context = checked(kmod_new(PATH(MODULES "%s", release), no_configuration));
+	enum driver_state state = DRIVER_MISSING;
+	struct kmod_list *found = NULL, *entry;
 
-	while (file && !found && getline(&line, &size, file) > 0) {
-		line[strcspn(line, ":\n")] = 0;
-		found = strstr(line, name) &&
-			is_module_file(format_path(path, MODULES "%s/%s", release, line), name);
+	kmod_set_log_priority(context, 0);
+	kmod_module_new_from_lookup(context, name, &found);
+	kmod_list_foreach(entry, found) {
+		struct kmod_module *module = kmod_module_get_module(entry);
+		const char *file = kmod_module_get_path(module);
+
+		if (!strcmp(kmod_module_get_name(module), name)) {
+			state = file ? DRIVER_INSTALLED : DRIVER_BUILT_IN;
+			format_path(path, "%s", file ?: "");
+		}
+		kmod_module_unref(module);
 	}
-	free(line);
-	if (file)
-		fclose(file);
-	return found;
+	kmod_module_unref_list(found);
+	kmod_unref(context);
+	return state;
 }
 
 bool modprobe_choice(char *path, const char *release, const char *name)
 {
-	return look_up(path, release, "modules.dep", name);
+	return look_up(path, release, name) == DRIVER_INSTALLED;
 }
 
 struct driver kernel_image(const char *release)
@@ -88,7 +121,7 @@ struct driver driver_in(const char *release, enum driver_number number)
 	if (is_running(release) && driver_is_loaded(number)) {
 		driver.state = DRIVER_LOADED;
 		driver.id = loaded_build_id(number);
-	} else if (look_up(path, release, "modules.builtin", driver.name)) {
+	} else if (look_up(path, release, driver.name) == DRIVER_BUILT_IN) {
 		driver.state = DRIVER_BUILT_IN;
 		driver.id = kernel_image(release).id;
 	} else if (modprobe_choice(path, release, driver.name) && path_exists(path)) {
@@ -96,6 +129,22 @@ struct driver driver_in(const char *release, enum driver_number number)
 		driver.id = build_id_of_file(path);
 	}
 	return driver;
+}
+
+bool driver_is_running(enum driver_number number)
+{
+	char path[PATH_MAX];
+
+	return driver_is_loaded(number) ||
+	       look_up(path, running_release(), driver_names[number]) == DRIVER_BUILT_IN;
+}
+
+bool needs_absent_driver(unsigned int event, const bool *present)
+{
+	for_each_driver(number)
+		if (present[number] && ibt_event_drivers[event] >> number & 1)
+			return false;
+	return ibt_event_drivers[event];
 }
 
 static bool is_build(const char *path, const struct driver *driver)

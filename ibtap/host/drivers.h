@@ -32,6 +32,12 @@ struct driver {
 	struct build_id id;
 };
 
+/* Their roles, as the .def files give them. */
+bool driver_is_needed(enum driver_number number);
+bool driver_is_optional(enum driver_number number);
+/* Is all of the alias in optional drivers that are not @present? Then it has nothing to miss. */
+bool needs_absent_driver(unsigned int event, const bool *present);
+
 const char *running_release(void);
 bool is_running(const char *release);
 
@@ -39,6 +45,8 @@ bool is_running(const char *release);
 struct driver kernel_image(const char *release);
 struct driver driver_in(const char *release, enum driver_number number);
 bool driver_is_loaded(enum driver_number number);
+/* Loaded, or built in. */
+bool driver_is_running(enum driver_number number);
 /* Unknown if it is not a loaded module. */
 struct build_id loaded_build_id(enum driver_number number);
 

@@ -8,6 +8,7 @@
 
 #include "host/checks.h"
 #include "host/module.h"
+#include "host/optimisation.h"
 #include "util/cli.h"
 #include "util/process.h"
 #include "util/sysfile.h"
@@ -35,6 +36,22 @@ static void read_driver(struct module_status *status, char *line)
 	}
 }
 
+/* "ALIAS FUNCTION", or "- MEMBER". */
+static void read_lack(struct module_status *status, char *line)
+{
+	const char *alias = strsep(&line, " ");
+	struct lack *lack = &status->lacks[status->lack_count];
+
+	if (!line || status->lack_count == MAX_LACKS)
+		return;
+	status->lack_count++;
+	snprintf(lack->name, sizeof(lack->name), "%s", line);
+	lack->event = -1;
+	for (int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (!strcmp(alias, ibt_events[event].alias))
+			lack->event = event;
+}
+
 static void read_details(struct module_status *status, char *text)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
@@ -42,6 +59,8 @@ static void read_details(struct module_status *status, char *text)
 
 		if (line && !strcmp(key, "driver"))
 			read_driver(status, line);
+		if (line && !strcmp(key, "lacks"))
+			read_lack(status, line);
 		for (unsigned int event = 0; line && event < IBT_EVENT_COUNT; event++) {
 			if (strcmp(key, ibt_events[event].alias) != 0)
 				continue;
@@ -67,6 +86,13 @@ struct module_status module_status(const struct set *set)
 			number_after(text, PATH("%s ", health_counters[counter].key));
 	read_details(&status, text);
 	return status;
+}
+
+u64 module_waiting_points(const struct module_status *status, enum driver_number number)
+{
+	const struct probed_driver *driver = &status->drivers[number];
+
+	return driver_is_loaded(number) ? 0 : driver->points - driver->attached;
 }
 
 /* SystemTap compares build IDs only when it starts, and would misread a later one. */
@@ -100,6 +126,7 @@ static void load(const struct set *set, const char *dir)
 	if (owned < 0)
 		err(EXIT_FAILURE, "cannot write in " STATE_DIR);
 	close(owned);
+	optimisation_remember();
 	/* A quiet module prints nothing, so stap's own buffer can be its smallest. */
 	if (!RUN_TOOL("staprun", "-L", "-b", "1", module_path(path, set, dir), "quiet=1"))
 		errx(EXIT_FAILURE, "cannot load %s; %s", path,

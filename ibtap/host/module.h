@@ -16,6 +16,14 @@ struct probed_driver {
 	char build_id[BUILD_ID_TEXT_SIZE];
 };
 
+#define MAX_LACKS 32
+
+/* A function or a member that a set needs, and that its kernel does not have. */
+struct lack {
+	int event; /* the alias that needs the function; -1 for a member */
+	char name[64];
+};
+
 struct module_status {
 	bool running;
 	u64 points;
@@ -23,10 +31,14 @@ struct module_status {
 	u64 missed_by[IBT_EVENT_COUNT];
 	u64 counts[HEALTH_COUNT]; /* less what is in missed_by */
 	struct probed_driver drivers[DRIVER_COUNT];
+	struct lack lacks[MAX_LACKS];
+	size_t lack_count;
 };
 
 /* All zeros if it is not loaded. */
 struct module_status module_status(const struct set *set);
+/* The points that wait for a driver which is not loaded. */
+u64 module_waiting_points(const struct module_status *status, enum driver_number number);
 /* A driver of which another build is loaded than the module is for, or NULL. */
 const char *module_foreign_driver(const struct module_status *status);
 /* @dir is the user's choice, or NULL. @path has room for PATH_MAX. */

@@ -91,6 +91,9 @@ static void say_recording_losses(const struct input_file *file)
 			      health_counters[counter].words);
 	if (file->unattached && !file->driver_absent)
 		warnx("%s: %llu probe points were not attached", file->path, file->unattached);
+	if (*file->lacks)
+		warnx("%s: its kernel has no %s, so events may be missing", file->path,
+		      file->lacks);
 	if (file->stopped)
 		warnx("%s: the probes had stopped before the recording ended", file->path);
 	if (*file->unmatched)

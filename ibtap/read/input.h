@@ -31,6 +31,7 @@ struct input_file {
 	bool offloaded;
 	/* Lists with commas, in ASCII, or "". */
 	const char *absent; /* drivers that were not loaded */
+	const char *lacks; /* functions and members that the probes need */
 	const char *devices; /* names of --dev that matched */
 	const char *unmatched; /* and those that never did */
 	bool is_read; /* to its end */

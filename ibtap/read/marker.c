@@ -117,6 +117,7 @@ static void describe_end(struct markers *markers, struct input_file *file)
 		file->absent = "a driver";
 	file->devices = join_names(&markers->lists[1], json_object_get(end, "dev"));
 	file->unmatched = join_names(&markers->lists[2], json_object_get(end, "dev_unmatched"));
+	file->lacks = join_names(&markers->lists[3], json_object_get(end, "lacks"));
 	file->duration_ns = number_in(end, "duration_ns");
 	if (!file->duration_ns && end && markers->begin)
 		file->duration_ns = markers->end_ns - markers->begin_ns;

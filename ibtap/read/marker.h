@@ -16,7 +16,7 @@ struct markers {
 	json_t *first, *begin, *end;
 	u64 begin_ns, end_ns;
 	char label[256];
-	char *lists[3];
+	char *lists[4];
 };
 
 void markers_init(struct markers *markers, struct tep_handle *tep);

@@ -15,6 +15,7 @@ healthy() {
 	same "a healthy host has no problem" "$(count 'PROBLEM|status' healthy.txt) $(tail -n 1 healthy.txt)" \
 		"0 This host can compile scripts."
 	has "a trivial probe has been compiled" healthy.txt 'ok +a trivial probe compiles'
+	empty "the kernel lacks no point and no member" found -E 'events (may be )?missing' healthy.txt
 	same "all enums of the drivers are compared" "$(awk '/ok .* enums of/ { n += $2 } END { print n }' healthy.txt)" \
 		"$(cat /src/tapset/*/*.def | count '^enum [^ ]* [^ ]* [a-z_]*:' -)"
 }
@@ -32,7 +33,9 @@ no_headers() {
 no_debug_info() {
 	mount -t tmpfs none /usr/lib/debug
 	doctor no_debug_info
-	same "missing debug info is named for the kernel and each driver" "$(count 'PROBLEM.*debug info.*not installed' no_debug_info.txt)" 6
+	same "missing debug info is named for the kernel and each driver" "$(count 'PROBLEM.*debug info.*not installed' no_debug_info.txt)" \
+		$(($(cat /src/tapset/*/*.def | count '^driver .* (needed|shared)$' -) + 1))
+	has "for an optional one it is only a note" no_debug_info.txt 'note +the optional driver ib_umad cannot be traced without'
 	same "with its package" "$(sed -n 's/.*fix: //p' no_debug_info.txt | sort -u)" "sudo apt-get install linux-image-$RELEASE-dbg"
 	printf 'ID="rocky"\nID_LIKE="rhel centos fedora"\n' >os-release
 	mount --bind os-release /etc/os-release
@@ -91,12 +94,14 @@ note ib_cm has IB_CM_NEW, which ibtap shows as UNKNOWN(99)"
 lacking_function() {
 	writable_modules
 	mkdir "/lib/modules/$RELEASE/updates"
-	other_build ib_cm | sed 's/ib_send_cm_mra/ib_send_cm_xyz/g' >"/lib/modules/$RELEASE/updates/ib_cm.ko"
+	other_build ib_cm | sed 's/ib_send_cm_mra/ib_send_cm_xyz/g; s/remote_qpn/remote_xyz/g' >"/lib/modules/$RELEASE/updates/ib_cm.ko"
 	depmod "$RELEASE" 2>/dev/null
 	doctor lacking
-	same "an alias that does not resolve is named, and is no problem" \
-		"$(comm -13 <(sort healthy.txt) <(sort lacking.txt) | grep -E 'note|PROBLEM|status' | xargs)" \
-		"note ib_cm.ib_send_cm_mra does not resolve; it drops out of wildcards and sets"
+	same "an alias that does not resolve is named, and one that needs its function; neither is a problem" \
+		"$(comm -13 <(sort healthy.txt) <(sort lacking.txt) | grep -E 'note|PROBLEM|status' | xargs -L 1)" \
+		"note ib_cm has no cm_id_private.remote_qpn, so values may be unknown and events missing
+note ib_cm.ib_send_cm_mra does not resolve; it drops out of wildcards and sets
+note ib_cm.state_change needs ib_send_cm_mra, which this kernel lacks, so events may be missing"
 	ofed-stap -p2 /src/tapset/sets/cm.stp >set.txt
 	same "the set does without it" "$(grep -oE '^module..ib_cm...function..ib_send_cm_(mra|rtu)' set.txt | cut -d'"' -f4 | sort -u)" ib_send_cm_rtu
 }

@@ -54,7 +54,7 @@ guest() {
 	check "a set records in a root with neither compiler nor debug info" wait $!
 	same "a connection's REQ, REP and RTU" "$(chroot /mnt ibtap report /bare.dat | grep ib_mad.recv | value attr | head -n 3 | xargs)" \
 		"0x10 0x13 0x14"
-	has "the one driver that is not loaded is named" bare.err '^ibtap: ib_umad is not loaded'
+	same "nothing is said of ib_umad, which is optional and not loaded" "$(count ib_umad bare.err /proc/modules -h | xargs)" "0 0"
 	has "the script's module runs too" states.txt '^REP_SENT -> ESTABLISHED$'
 	chroot /mnt ibtap doctor --modules /signed >doctor.txt || true
 	has "doctor knows that root for what it is" doctor.txt 'This host cannot compile scripts'

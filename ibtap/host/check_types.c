@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Whether the names in the .def files stand for the same numbers in a driver's DWARF. */
+/* Whether a driver's DWARF has the enums and the members that the .def files give it. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
 #include "enums.h"
 #include "host/checks.h"
+#include "util/sysfile.h"
 
 static void compare_enumerator(const struct ibt_enum *ours, const char *driver, Dwarf_Die *die)
 {
@@ -29,29 +30,82 @@ static void compare_enumerator(const struct ibt_enum *ours, const char *driver, 
 		note("%s has %s, which ibtap shows as UNKNOWN(%lld)", driver, name, (s64)value);
 }
 
-static bool find_in_unit(Dwarf_Die *unit, const char *wanted, Dwarf_Die *die)
+static bool find_in_unit(Dwarf_Die *unit, int tag, const char *wanted, Dwarf_Die *die)
 {
 	for (int end = dwarf_child(unit, die); !end; end = dwarf_siblingof(die, die))
-		if (dwarf_tag(die) == DW_TAG_enumeration_type && dwarf_haschildren(die) > 0 &&
+		if (dwarf_tag(die) == tag && dwarf_haschildren(die) > 0 &&
 		    !strcmp(dwarf_diename(die) ?: "", wanted))
 			return true;
 	return false;
 }
 
-static bool find_enum(Dwfl_Module *module, const char *wanted, Dwarf_Die *die)
+/* Of the kernel's thousands of units, only those of the RDMA stack are searched. */
+static bool find_type(Dwfl_Module *module, const struct driver *driver, int tag, const char *wanted,
+		      Dwarf_Die *die)
 {
 	Dwarf_Addr bias;
 
-	/* A kernel has thousands of other units. */
-	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));)
-		if (strstr(dwarf_diename(unit) ?: "", "infiniband/") &&
-		    find_in_unit(unit, wanted, die))
+	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));) {
+		const char *file = dwarf_diename(unit) ?: "";
+
+		if ((driver->state != DRIVER_BUILT_IN || strstr(file, "infiniband/") ||
+		     strstr(file, "rdma")) &&
+		    find_in_unit(unit, tag, wanted, die))
 			return true;
+	}
 	return false;
 }
 
-static void compare_enums(Dwfl_Module *module, const char *driver)
+/* @path is such as "route.addr". A member without a name lends its own to @type. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the types are nested */
+static bool has_member(Dwarf_Die *type, const char *path)
 {
+	size_t length = strcspn(path, ".[");
+	Dwarf_Attribute attribute;
+	Dwarf_Die die, inner;
+
+	for (int end = dwarf_child(type, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		const char *name = dwarf_diename(&die);
+
+		if (dwarf_tag(&die) != DW_TAG_member ||
+		    (name && (strncmp(name, path, length) != 0 || name[length])))
+			continue;
+		if (name && path[length] != '.')
+			return true;
+		if (dwarf_formref_die(dwarf_attr(&die, DW_AT_type, &attribute), &inner) &&
+		    !dwarf_peel_type(&inner, &inner) &&
+		    has_member(&inner, name ? path + length + 1 : path))
+			return true;
+	}
+	return false;
+}
+
+static void look_for_members(Dwfl_Module *module, const struct driver *driver)
+{
+	unsigned int count = 0, found = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ibt_members); i++) {
+		const char *name = ibt_members[i].name, *path = strchr(name, '.');
+		Dwarf_Die type;
+
+		if (ibt_members[i].optional || strcmp(ibt_members[i].driver, driver->name) != 0)
+			continue;
+		count++;
+		if (find_type(module, driver, DW_TAG_structure_type,
+			      PATH("%.*s", (int)strcspn(name, "."), name), &type) &&
+		    (!path || has_member(&type, path + 1)))
+			found++;
+		else
+			note("%s has no %s, so values may be unknown and events missing",
+			     driver->name, name);
+	}
+	if (count && found == count)
+		fine("%s has the %u members that ibtap reads", driver->name, count);
+}
+
+static void compare_enums(Dwfl_Module *module, const struct driver *owner)
+{
+	const char *driver = owner->name;
 	unsigned int before = checkup_problems(), compared = 0;
 	size_t length = strlen(driver);
 	Dwarf_Die die;
@@ -61,7 +115,7 @@ static void compare_enums(Dwfl_Module *module, const char *driver)
 
 		if (!origin || strncmp(origin, driver, length) != 0 || origin[length] != ':')
 			continue;
-		if (!find_enum(module, origin + length + 1, &die)) {
+		if (!find_type(module, owner, DW_TAG_enumeration_type, origin + length + 1, &die)) {
 			note("%s has no enum %s to compare with", driver, origin + length + 1);
 			continue;
 		}
@@ -83,18 +137,19 @@ static int find_no_other_file(Dwfl_Module *module, void **data, const char *name
 	return -1;
 }
 
-void check_enums(const char *driver, const char *debug_file)
+void check_types(const struct driver *driver, const char *debug_file)
 {
 	/* The standard search could ask a debuginfod server. */
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_no_other_file,
 						  .section_address = dwfl_offline_section_address };
 	Dwfl *session = dwfl_begin(&callbacks);
-	Dwfl_Module *module = dwfl_report_offline(session, driver, debug_file, -1);
+	Dwfl_Module *module = dwfl_report_offline(session, driver->name, debug_file, -1);
 	Dwarf_Addr bias;
 
 	if (module && !dwfl_report_end(session, NULL, NULL) &&
 	    dwfl_module_getdwarf(module, &bias)) {
 		compare_enums(module, driver);
+		look_for_members(module, driver);
 	} else {
 		problem("cannot read the DWARF in %s: %s", debug_file, dwfl_errmsg(-1));
 		fix("install the package with that file again");
