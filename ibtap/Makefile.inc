@@ -11,7 +11,8 @@ ibtap_ibtap_SOURCES = $(util_sources) $(host_sources) $(capture_sources) $(read_
 util_sources = ibtap/util/cli.c ibtap/util/cli.h ibtap/util/health.h ibtap/util/lock.c ibtap/util/lock.h \
 	ibtap/util/process.c ibtap/util/process.h ibtap/util/sets.c ibtap/util/sets.h \
 	ibtap/util/streams.c ibtap/util/streams.h ibtap/util/sysfile.c ibtap/util/sysfile.h \
-	ibtap/util/units.c ibtap/util/units.h ibtap/util/wall_clock.c ibtap/util/wall_clock.h
+	ibtap/util/units.c ibtap/util/units.h ibtap/util/user.c ibtap/util/user.h \
+	ibtap/util/wall_clock.c ibtap/util/wall_clock.h
 
 host_sources = ibtap/host/binary.c ibtap/host/binary.h ibtap/host/check_compiler.c \
 	ibtap/host/check_debug_info.c ibtap/host/check_host.c ibtap/host/check_types.c \
@@ -47,6 +48,7 @@ explain_sources = ibtap/explain/finding.c ibtap/explain/finding.h \
 	ibtap/explain/rules_reject.c
 
 cmd_sources = ibtap/cmd/build.c ibtap/cmd/commands.def ibtap/cmd/doctor.c \
+	ibtap/cmd/explain_now.c ibtap/cmd/explain_now.h ibtap/cmd/record.h \
 	ibtap/cmd/explain.c ibtap/cmd/export.c ibtap/cmd/list.c ibtap/cmd/main.c ibtap/cmd/record.c \
 	ibtap/cmd/report.c ibtap/cmd/stat.c ibtap/cmd/trace.c ibtap/cmd/watch.c ibtap/cmd/watch.h
 

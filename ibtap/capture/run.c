@@ -40,7 +40,8 @@ void run_prepare(struct run *run)
 void run_arm(struct run *run)
 {
 	session_enable(run->instance, &run->selection, &run->filter);
-	session_warn();
+	if (!run->is_read_next)
+		session_warn();
 }
 
 static void announce(const struct run *run, const char *activity)
@@ -102,7 +103,7 @@ void run_until_stopped(struct run *run, const char *activity, const struct reade
 		streams_on_end(disarm, run);
 		announce(run, activity);
 		if (run->command)
-			command_start(run->command);
+			command_start(run->command, run->user);
 		atexit(command_stop);
 		take_turns(run, reader);
 		streams_on_end(NULL, NULL);
@@ -110,14 +111,16 @@ void run_until_stopped(struct run *run, const char *activity, const struct reade
 	disarm(run);
 }
 
-int run_finish(u64 kept, u64 lost, const struct health *health)
+int run_finish(const struct run *run, u64 kept, u64 lost, const struct health *health)
 {
-	session_warn();
+	if (!run->is_read_next || health->stopped)
+		session_warn();
 	session_end();
 	command_stop();
 	if (!kept && !health->attached)
 		warnx("no probe is attached, so the empty result says nothing about the fabric");
-	warnx("%llu events kept, %llu lost, %llu probe hits missed", kept, lost,
-	      health->counts[HEALTH_missed]);
+	if (!run->is_read_next)
+		warnx("%llu events kept, %llu lost, %llu probe hits missed", kept, lost,
+		      health->counts[HEALTH_missed]);
 	return health->stopped || health->blind ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -47,6 +47,8 @@ struct run {
 	u64 duration_ns;
 	const char *module_dir;
 	char **command;
+	struct user *user; /* whom it runs as; may be NULL */
+	bool is_read_next; /* by this process, which then says what the trace lacks */
 	char **globs;
 	size_t glob_count;
 	char *const *default_sets; /* for when none is named; may be NULL */
@@ -80,6 +82,6 @@ void run_arm(struct run *run);
 /* Traces until a signal, the duration, COMMAND's end or @reader ends it; then disarms. */
 void run_until_stopped(struct run *run, const char *activity, const struct reader *reader);
 /* Ends the session and prints the summary. Returns the exit status. */
-int run_finish(u64 kept, u64 lost, const struct health *health);
+int run_finish(const struct run *run, u64 kept, u64 lost, const struct health *health);
 
 #endif

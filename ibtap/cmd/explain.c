@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <stdio.h>
 
+#include "cmd/explain_now.h"
 #include "cmd/filter_options.h"
 #include "explain/finding_filter.h"
 #include "explain/rules.h"
@@ -105,8 +106,10 @@ static int explain(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "json", NULL };
 	static const struct option options[] = { { "format", required_argument, NULL, 'F' },
+						 NOW_OPTIONS,
 						 FILTER_OPTIONS,
 						 { 0 } };
+	struct now now = now_begin(argc, argv);
 	const struct input_event *event;
 	struct trace_filter filter = { 0 };
 	struct input *input;
@@ -115,13 +118,15 @@ static int explain(int argc, char **argv)
 	size_t count;
 	int option;
 
-	while ((option = next_option(argc, argv, "", options)) != -1)
-		if (!take_filter_option(&filter, option))
+	while ((option = next_option(argc, argv, NOW_LETTERS, options)) != -1)
+		if (!now_take_option(&now, option) && !take_filter_option(&filter, option))
 			json = parse_choice("--format", optarg, formats) == 1;
-	if (optind == argc)
-		usage_error("a trace file is needed");
+	now_take_operands(&now, argc, argv);
 
-	input = input_open(argv + optind, argc - optind);
+	input = input_open(now.paths, now.path_count);
+	/* The run has named an offloading adapter, and an absent driver is no news beside a finding. */
+	if (now.has_recorded)
+		input_omit_limits(input);
 	judge = judge_new();
 	judge_set_coverage(judge, input_describes);
 	filter_prepare(&filter, input);
@@ -141,13 +146,16 @@ static int explain(int argc, char **argv)
 		coverage_say_examined(input);
 		input_omit_limits(input);
 	}
-	return input_close(input);
+	return input_close(input) ?: now.status;
 }
 
 const struct command explain_command = {
-	"explain", "say what went wrong in a recorded trace, and why",
-	"Usage: ibtap explain [OPTION]... FILE...\n\n"
-	"Prints findings, the worst first, from recordings of the set faults.\n\n"
-	"  --format text|json  paragraphs (the default), or one JSON object a finding\n" FILTER_USAGE,
+	"explain", "say what went wrong, in a trace or while a command runs, and why",
+	"Usage: ibtap explain [OPTION]... FILE...\n"
+	"       ibtap explain [OPTION]... -- COMMAND [ARG]...\n"
+	"       ibtap explain [OPTION]... --duration TIME\n\n"
+	"Prints findings, the worst first, from recordings of the set faults; or records\n"
+	"that set while COMMAND runs, or for a time, and explains what it has seen.\n\n"
+	"  --format text|json  paragraphs (the default), or one JSON object a finding\n" NOW_USAGE FILTER_USAGE,
 	explain
 };

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "capture/restore.h"
-#include "capture/run.h"
 #include "capture/spool.h"
+#include "cmd/record.h"
 #include "cmd/watch.h"
 #include "host/checks.h"
 #include "read/marker.h"
@@ -262,26 +262,36 @@ static int finish(struct recording *recording, int first_header)
 		warnx("%s ends early: %s", recording->output, strerror(spool_error()));
 	if (totals.overwritten)
 		warnx("%llu older events had left the ring", totals.overwritten);
-	status = run_finish(totals.kept, totals.lost, &health);
+	status = run_finish(&recording->run, totals.kept, totals.lost, &health);
 	return spool_error() ? EXIT_FAILURE : status;
+}
+
+static int make_recording(struct recording *recording)
+{
+	const struct reader reader = { .turn = recording->ring_size ? watch_ring : move_pages,
+				       .show_counts = isatty(STDERR_FILENO) ? show_counts : NULL,
+				       .context = recording };
+	int header = start(recording);
+
+	run_until_stopped(&recording->run, "recording", &reader);
+	if (recording->counts_shown)
+		fputs("\033[K", stderr);
+	if (recording->watch)
+		conclude_watch(recording);
+	return finish(recording, header);
+}
+
+int record_run(const struct run *run, const char *output, bool force)
+{
+	return make_recording(&(struct recording){ .run = *run, .output = output, .force = force });
 }
 
 static int record(int argc, char **argv)
 {
 	struct recording recording = { 0 };
-	struct reader reader = { .context = &recording };
-	int header;
 
 	parse_options(&recording, argc, argv);
-	reader.turn = recording.ring_size ? watch_ring : move_pages;
-	reader.show_counts = isatty(STDERR_FILENO) ? show_counts : NULL;
-	header = start(&recording);
-	run_until_stopped(&recording.run, "recording", &reader);
-	if (recording.counts_shown)
-		fputs("\033[K", stderr);
-	if (recording.watch)
-		conclude_watch(&recording);
-	return finish(&recording, header);
+	return make_recording(&recording);
 }
 
 const struct command record_command = {

@@ -178,7 +178,7 @@ static int count(int argc, char **argv)
 	/* A Ctrl-C during set-up must not start COMMAND. */
 	if (!stop_is_pending()) {
 		if (run.command)
-			command_start(run.command);
+			command_start(run.command, NULL);
 		atexit(command_stop);
 		count_until_stopped(&run);
 	}

@@ -128,7 +128,7 @@ static int trace(int argc, char **argv)
 
 	if (undecoded)
 		warnx("%llu events could not be decoded", undecoded);
-	status = run_finish(tracing.printed,
+	status = run_finish(&run, tracing.printed,
 			    counts.read - tracing.printed + counts.overwritten + counts.dropped +
 				    counts.waiting,
 			    &health);

@@ -13,6 +13,7 @@
 #include "read/mend.h"
 #include "read/tracefile.h"
 #include "util/cli.h"
+#include "util/sysfile.h"
 
 #define MAGIC "\x17\x08\x44tracing"
 #define MAX_CPUS 8192
@@ -77,6 +78,15 @@ static bool starts_like_a_trace(int fd, const char *path)
 	else
 		return true;
 	return false;
+}
+
+bool tracefile_is_one(const char *path)
+{
+	char start[sizeof(MAGIC)];
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) &&
+	       read_text(path, start, sizeof(start)) && !strcmp(start, MAGIC);
 }
 
 static struct tracecmd_input *open_head(int fd)

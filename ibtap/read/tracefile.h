@@ -17,6 +17,8 @@ struct tracefile_record {
 	u8 data[UINT16_MAX + 1];
 };
 
+/* Is it a file that starts as a trace.dat does? Says nothing. */
+bool tracefile_is_one(const char *path);
 /* Says why, and returns NULL, if nothing can be read. Out of descriptors, it ends the program. */
 struct tracefile *tracefile_open(const char *path);
 void tracefile_close(struct tracefile *file);

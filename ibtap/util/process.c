@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,6 +18,7 @@
 #include "util/streams.h"
 #include "util/sysfile.h"
 #include "util/units.h"
+#include "util/user.h"
 
 #define GRACE_NS (5 * NS_PER_S)
 /* One Ctrl-C or timeout(1) can arrive twice, by way of a parent or the process group. */
@@ -36,6 +39,8 @@ void defer_signals(void)
 	struct sigaction hangup;
 	sigset_t blocked;
 
+	if (stop.deferred)
+		return;
 	fflush(stdout);
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&awaited);
@@ -217,15 +222,33 @@ bool run_for_output(const char *const *argv, char **output)
 	return !run_to_end(argv, true, 0, output);
 }
 
-bool program_exists(const char *name)
+static bool is_program(const char *path)
 {
-	char *dirs = checked(strdup(getenv("PATH") ?: "/bin:/usr/bin")), *rest = dirs;
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+bool program_is_in(const char *search_path, const char *name)
+{
+	char *dirs, *rest;
 	bool found = false;
 
-	while (rest && !found)
-		found = !access(PATH("%s/%s", strsep(&rest, ":"), name), X_OK);
+	if (strchr(name, '/'))
+		return is_program(name);
+	rest = dirs = checked(strdup(search_path ?: "/bin:/usr/bin"));
+	while (rest && !found) {
+		const char *dir = strsep(&rest, ":");
+
+		found = is_program(PATH("%s/%s", *dir ? dir : ".", name));
+	}
 	free(dirs);
 	return found;
+}
+
+bool program_exists(const char *name)
+{
+	return program_is_in(getenv("PATH"), name);
 }
 
 void allow_more_files(unsigned int count)
@@ -244,15 +267,53 @@ void allow_more_files(unsigned int count)
 		     (u64)needed);
 }
 
-void command_start(char *const *argv)
+/* In the child. Returns only on failure, with errno. */
+static void exec_as(char *const *argv, const struct user *user)
+{
+	for (int resource = 0; resource < RLIMIT_NLIMITS; resource++)
+		if (setrlimit(resource, &user->limits[resource]))
+			return;
+	if (setgroups(user->group_count, user->groups) || setgid(user->gid) || setuid(user->uid) ||
+	    dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return;
+	sigprocmask(SIG_SETMASK, &original_mask, NULL);
+	environ = user->environment;
+	execvp(argv[0], argv);
+}
+
+/* As spawn(), which cannot change the user. */
+static pid_t spawn_as(char *const *argv, const struct user *user)
+{
+	int report[2], error = 0;
+	pid_t pid = pipe2(report, O_CLOEXEC) ? -1 : fork();
+
+	if (pid < 0) {
+		warn("cannot run %s", argv[0]);
+		return 0;
+	}
+	if (!pid) {
+		exec_as(argv, user);
+		error = errno;
+		_exit(write(report[1], &error, sizeof(error)) < 0 ? 126 : 127);
+	}
+	close(report[1]);
+	if (read(report[0], &error, sizeof(error)) > 0) {
+		waitpid(pid, NULL, 0);
+		warnx("cannot run %s as %s: %s", argv[0], SHOWN(user->name), strerror(error));
+	}
+	close(report[0]);
+	return error ? 0 : pid;
+}
+
+void command_start(char *const *argv, const struct user *user)
 {
 	struct rlimit own;
 
 	getrlimit(RLIMIT_NOFILE, &own);
 	/* A program that uses select() relies on the usual limit. */
-	if (original_files.rlim_cur)
+	if (original_files.rlim_cur && !user)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ original_files.rlim_cur, own.rlim_max });
-	command_pid = spawn(argv, STDERR_FILENO, STDERR_FILENO, 0);
+	command_pid = user ? spawn_as(argv, user) : spawn(argv, STDERR_FILENO, STDERR_FILENO, 0);
 	setrlimit(RLIMIT_NOFILE, &own);
 	if (!command_pid)
 		exit(EXIT_FAILURE);

@@ -7,6 +7,8 @@
 
 #include "base.h"
 
+struct user;
+
 /*
  * From here on a signal cannot cut set-up or tear-down short; it waits for await_stop().
  * So no wait may be endless: see streams.h and lock.h.
@@ -32,11 +34,16 @@ bool run_in_view(const char *const *argv);
 /* @output gets all that it printed, for the caller to free. */
 bool run_for_output(const char *const *argv, char **output);
 bool program_exists(const char *name);
+/* The same for another PATH, which may be NULL. */
+bool program_is_in(const char *search_path, const char *name);
 /* Raises the limit on open files, if need be, for @count more. COMMAND gets the old one. */
 void allow_more_files(unsigned int count);
 
-/* Starts the user's command, with its output on standard error, or ends the program. */
-void command_start(char *const *argv);
+/*
+ * Starts the user's command, with its output on standard error, or ends the program.
+ * @user may be NULL.
+ */
+void command_start(char *const *argv, const struct user *user);
 /* Whether it has been started and has ended. Reports its failure. */
 bool command_has_ended(void);
 /* The same, without a word. */

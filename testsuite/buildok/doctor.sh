@@ -15,6 +15,9 @@ healthy() {
 	same "a healthy host has no problem" "$(count 'PROBLEM|status' healthy.txt) $(tail -n 1 healthy.txt)" \
 		"0 This host can compile scripts."
 	has "a trivial probe has been compiled" healthy.txt 'ok +a trivial probe compiles'
+	same "every driver is found, whatever its file is called" \
+		"$(sed -nE 's/.*ok +(the debug info of )?([a-z0-9_]+) is (in|built into) .*/\2/p' healthy.txt | sort)" \
+		"$(awk '$1 == "driver" { print $2 }' /src/tapset/*/*.def | sort)"
 	empty "the kernel lacks no point and no member" found -E 'events (may be )?missing' healthy.txt
 	same "all enums of the drivers are compared" "$(awk '/ok .* enums of/ { n += $2 } END { print n }' healthy.txt)" \
 		"$(cat /src/tapset/*/*.def | count '^enum [^ ]* [^ ]* [a-z_]*:' -)"
