@@ -40,7 +40,9 @@ output_sources = ibtap/output/connections_print.c ibtap/output/ctf.h \
 	ibtap/output/jsonl.c ibtap/output/jsonl.h ibtap/output/staging.c ibtap/output/staging.h \
 	ibtap/output/stat_output.c ibtap/output/stat_output.h
 
-explain_sources = ibtap/explain/finding.c ibtap/explain/finding.h \
+explain_sources = ibtap/explain/rules_address.c ibtap/explain/rules_address.h \
+	ibtap/explain/rules_rdma_cm.c \
+	ibtap/explain/finding.c ibtap/explain/finding.h \
 	ibtap/explain/finding_print.c ibtap/explain/finding_words.c ibtap/explain/judge.c \
 	ibtap/explain/judge.h ibtap/explain/rules.h ibtap/explain/rules_cm.c \
 	ibtap/explain/rules_cm.h ibtap/explain/rules_ipoib.c ibtap/explain/rules_join.c \

@@ -55,6 +55,7 @@ enum topic {
 	TOPIC_INTERFACE,
 	TOPIC_PORT,
 	TOPIC_LINK,
+	TOPIC_TASK,
 	TOPIC_COUNT
 };
 
@@ -111,6 +112,10 @@ void learn_interface(struct judge *judge, const struct input_event *event,
 void learn_link_layer(struct judge *judge, const struct input_event *event);
 /* Adds ibdev, port and link_layer, as far as the trace has shown them. */
 void add_port_facts(const struct judge *judge, struct finding *finding);
+
+/* rules_rdma_cm.c: should the event's task hand this failure on to rdma_cm, it is no new one. */
+void note_task_failure(struct judge *judge, const struct input_event *event,
+		       struct finding *reported);
 
 /* rules_join.c: a join has ended, and the subnet administrator has not refused it. */
 void note_join(struct judge *judge, const struct input_event *event);

@@ -32,6 +32,7 @@ follow_advice() {
 	await test -e /run/listening
 	{
 		/build/objects/testsuite/live/advice ibdev=softib0 port=1 dev_name=ib0 dport=7030 \
+			sport=7030 holder_pid=$! \
 			saddr=198.51.100.1 daddr=198.51.100.2 dgid=fe80::200:0:0:201 mgid=ff12:401b:ffff::ffff:ffff \
 			"dlid=$(($(</sys/class/infiniband/softib1/ports/1/lid)))" "sm_lid=$(($(<$port/sm_lid)))" \
 			Ethernet/{ibdev=rxe0,saddr=192.0.2.1,daddr=192.0.2.1} MCAST/dgid=ff12:401b:ffff::ffff:ffff \

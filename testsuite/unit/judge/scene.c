@@ -56,6 +56,9 @@ static void set_field(const struct ibt_field *field, u8 *record, const char *val
 	case IBT_TYPE_ip:
 		if (inet_pton(AF_INET, value, ip.v4))
 			memcpy(at, &ip, sizeof(ip));
+		ip.family = IBT_AF_INET6;
+		if (inet_pton(AF_INET6, value, ip.v6))
+			memcpy(at, &ip, sizeof(ip));
 		break;
 	case IBT_TYPE_errno:
 		set_number(field, at, strtoll(value, NULL, 0));

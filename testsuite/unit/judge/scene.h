@@ -41,6 +41,7 @@ char *printed(void (*print)(const struct finding *), const struct finding *findi
 
 int test_cm(void);
 int test_rejects(void);
+int test_rdma_cm(void);
 int test_sa(void);
 int test_ipoib(void);
 int test_ports(void);
