@@ -20,4 +20,4 @@ examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/overview.stp examples/cm_states.stp examples/cm_setup_time.stp \
 	examples/cm_rejects.stp examples/cm_failures.stp \
 	examples/dprint.stp examples/ipoib_talkers.stp \
-	examples/ipoib_dump.stp examples/port_errors.stp
+	examples/ipoib_dump.stp examples/port_errors.stp examples/verb_failures.stp

@@ -48,6 +48,8 @@ explain_sources = ibtap/explain/rules_address.c ibtap/explain/rules_address.h \
 	ibtap/explain/rules_cm.h ibtap/explain/rules_ipoib.c ibtap/explain/rules_join.c \
 	ibtap/explain/rules_link.c ibtap/explain/rules_mad.c ibtap/explain/rules_port.c \
 	ibtap/explain/rules_reject.c
+explain_sources += ibtap/explain/rules_qp.c ibtap/explain/rules_verbs.c
+explain_sources += ibtap/explain/rules_address.c
 
 cmd_sources = ibtap/cmd/build.c ibtap/cmd/commands.def ibtap/cmd/doctor.c \
 	ibtap/cmd/explain_now.c ibtap/cmd/explain_now.h ibtap/cmd/record.h \

@@ -1,8 +1,8 @@
 # The tapset, its man pages, ofed-stap, and the probe sets' modules.
 
 # Each is a folder here, and comes after those that it uses.
-areas = common rdma_core mad cm rdma_cm ipoib stat set_support
-set_names = cm rdma_cm ipoib_ud ipoib_cm mad faults stat
+areas = common rdma_core verbs mad cm rdma_cm ipoib stat set_support
+set_names = cm rdma_cm verbs ipoib_ud ipoib_cm mad faults stat
 
 area_files = $(foreach area,$(areas),$(sort $(wildcard $(addprefix $(srcdir)/tapset/$(area)/*.,$(1)))))
 set_sources = $(set_names:%=tapset/sets/%.stp)

@@ -62,6 +62,7 @@ testsuite_unit_explain_SOURCES = testsuite/unit/judge/main.c testsuite/unit/judg
 	testsuite/unit/judge/connections.c $(explain_sources) \
 	ibtap/read/connections.c ibtap/output/connections_print.c ibtap/read/event.c ibtap/output/jsonl.c ibtap/util/cli.c \
 	ibtap/util/units.c
+testsuite_unit_explain_SOURCES += testsuite/unit/judge/verbs.c
 testsuite_unit_explain_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS) \
 	-DMANUAL='"$(abs_srcdir)/man/ibtap-explain.8"'
 testsuite_unit_explain_CFLAGS = $(testsuite_unit_runtime_CFLAGS)

@@ -12,7 +12,7 @@ points() {
 }
 
 events='(state_change|reject|sidr_reject|drop|completion_error|tx_stall|pkey_missing|join_failed)'
-stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return, ib_mad.*, ib_sa.*, ib_core.*' >listing.txt
+stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return, ib_mad.*, ib_sa.*, ib_core.*, ib_verbs.*' >listing.txt
 stap -L 'ib_ipoib.UD.ipoib_send.posted, ib_ipoib.CM.ipoib_cm_send.posted' >>listing.txt
 stap -L 'rdma_cm.*' >>listing.txt
 awk '/^#/ { next }

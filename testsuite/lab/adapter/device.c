@@ -15,6 +15,10 @@ static uint send_sge = SOFTIB_MAX_SGE;
 module_param(send_sge, uint, 0400);
 MODULE_PARM_DESC(send_sge, "the most pieces that a send is said to take");
 
+static uint qp_wr = PLENTY;
+module_param(qp_wr, uint, 0400);
+MODULE_PARM_DESC(qp_wr, "the most requests in a queue of a queue pair");
+
 static int softib_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			       struct ib_udata *udata)
 {
@@ -26,7 +30,7 @@ static int softib_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 		.vendor_part_id = SOFTIB_DEVICE_ID,
 		.device_cap_flags = IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_PORT_ACTIVE_EVENT,
 		.max_qp = PLENTY,
-		.max_qp_wr = PLENTY,
+		.max_qp_wr = qp_wr,
 		.max_send_sge = clamp_t(uint, send_sge, 2, SOFTIB_MAX_SGE),
 		.max_recv_sge = SOFTIB_MAX_SGE,
 		.max_cq = PLENTY,
@@ -166,6 +170,7 @@ static int __init softib_init(void)
 
 	debug_directory = debugfs_create_dir("softib", NULL);
 	softib_fault_add_files(debug_directory);
+	softib_qp_event_add_files(debug_directory);
 	for (i = 0; i < SOFTIB_DEVICES; i++)
 		softib_pma_add_files(softib_devices[i], debug_directory);
 	return 0;

@@ -78,7 +78,8 @@ static int init_qp(struct ib_device *ibdev, struct softib_qp *qp,
 	if (attr->create_flags)
 		return -EOPNOTSUPP;
 	if (attr->cap.max_send_sge > SOFTIB_MAX_SGE || attr->cap.max_recv_sge > SOFTIB_MAX_SGE ||
-	    attr->cap.max_inline_data)
+	    attr->cap.max_inline_data ||
+	    max(attr->cap.max_send_wr, attr->cap.max_recv_wr) > (u32)ibdev->attrs.max_qp_wr)
 		return -EINVAL;
 	qp->cap = attr->cap;
 	qp->signal_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;

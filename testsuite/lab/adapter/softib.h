@@ -159,6 +159,7 @@ enum softib_resource {
 };
 
 void softib_fault_add_files(struct dentry *directory);
+void softib_qp_event_add_files(struct dentry *directory);
 void softib_fault_spin(enum softib_delay place);
 int softib_fault_attach_error(void);
 bool softib_fault_refuses(enum softib_resource resource);

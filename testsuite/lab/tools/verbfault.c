@@ -230,6 +230,27 @@ static void overrun(char **words)
 	await_event();
 }
 
+/* As libfabric finds the most inline data that an adapter takes. */
+static void search(char **words)
+{
+	struct ibv_cq *cq = create_cq(16);
+	struct ibv_qp_init_attr attr = {
+		.send_cq = cq, .recv_cq = cq, .cap = { 1, 1, 1, 1, 1 << 16 }, .qp_type = IBV_QPT_RC
+	};
+
+	while (!ibv_create_qp(pd, &attr) && attr.cap.max_inline_data)
+		attr.cap.max_inline_data /= 2;
+	printf("max_inline_data=%u\n", attr.cap.max_inline_data);
+}
+
+static void early(char **words)
+{
+	struct ibv_qp_attr attr = usual;
+
+	attr.ah_attr = address_of(words);
+	modify(create_qp(create_cq(16), 16, 0), attr, IBV_QPS_RTR, TO_RTR);
+}
+
 static void busy(char **words)
 {
 	reg_mr(map(4 * KIB), 4 * KIB, ACCESS);
@@ -289,6 +310,8 @@ static const struct scene {
 	{ "connect", 3, connect_qp, " GID-INDEX PEER MTU: takes a queue pair to RTS" },
 	{ "hold", 3, hold, " GID-INDEX PEER MTU: the same, and waits for an event" },
 	{ "overrun", 3, overrun, " GID-INDEX OWN-ADDRESS MTU: overruns a completion queue" },
+	{ "early", 2, early, " GID-INDEX PEER: takes a new queue pair straight to RTR" },
+	{ "search", 0, search, ": tries less and less inline data" },
 	{ "ah", 2, ah, " GID-INDEX PEER: creates an address handle" },
 	{ "busy", 0, busy, ": frees a protection domain that is in use" },
 	{ "dmabuf", 0, dmabuf, ": probes for dma-buf" },

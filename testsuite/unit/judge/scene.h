@@ -44,6 +44,7 @@ int test_rejects(void);
 int test_rdma_cm(void);
 int test_sa(void);
 int test_ipoib(void);
+int test_verbs(void);
 int test_ports(void);
 int test_connections(void);
 

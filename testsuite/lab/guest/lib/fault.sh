@@ -75,6 +75,7 @@ fault() {
 	fail-attach:[0-2]) inject "$1" "errno:${3-22}" "count:${2-all}" ;;
 	starve:[1-3]) inject "$1 $2" "count:${3-1}" "number:${4-0}" ;;
 	event:2) inject "$1 $2" "number:$3" ;;
+	qp-event:3) echo "${*:2}" 2>/dev/null >"$SOFTIB/qp-event" || die "queue pair $3 of $2 takes no event" ;;
 	release:0 | clear:0) inject "$1" ;;
 	hits:[01]) show_hits "${@:2}" ;;
 	link:1)
