@@ -26,12 +26,14 @@ capture_sources = ibtap/capture/counters.c ibtap/capture/counters.h ibtap/captur
 	ibtap/capture/live.c ibtap/capture/live.h ibtap/capture/pages.c ibtap/capture/pages.h \
 	ibtap/capture/restore.c ibtap/capture/restore.h ibtap/capture/run.c ibtap/capture/run.h \
 	ibtap/capture/run_options.c ibtap/capture/session.c ibtap/capture/session.h \
+	ibtap/capture/sampler.c ibtap/capture/sampler.h \
 	ibtap/capture/spool.c ibtap/capture/spool.h ibtap/capture/survey.c ibtap/capture/survey.h
 
 read_sources = ibtap/read/connections.c ibtap/read/connections.h ibtap/read/coverage.c \
 	ibtap/read/coverage.h ibtap/read/event.c ibtap/read/guard.c ibtap/read/guard.h \
 	ibtap/read/input.c ibtap/read/input.h ibtap/read/marker.c ibtap/read/marker.h \
 	ibtap/read/mend.c ibtap/read/mend.h ibtap/read/schema.c ibtap/read/schema.h \
+	ibtap/read/port_counters.c ibtap/read/port_counters.def ibtap/read/port_counters.h \
 	ibtap/read/tracefile.c ibtap/read/tracefile.h
 
 output_sources = ibtap/output/connections_print.c ibtap/output/ctf.h \
@@ -44,6 +46,7 @@ explain_sources = ibtap/explain/rules_address.c ibtap/explain/rules_address.h \
 	ibtap/explain/rules_rdma_cm.c \
 	ibtap/explain/finding.c ibtap/explain/finding.h \
 	ibtap/explain/finding_print.c ibtap/explain/finding_words.c ibtap/explain/judge.c \
+	ibtap/explain/rules_storage.c ibtap/explain/rules_transport.c ibtap/explain/rules_transport.h \
 	ibtap/explain/judge.h ibtap/explain/rules.h ibtap/explain/rules_cm.c \
 	ibtap/explain/rules_cm.h ibtap/explain/rules_ipoib.c ibtap/explain/rules_join.c \
 	ibtap/explain/rules_link.c ibtap/explain/rules_mad.c ibtap/explain/rules_port.c \

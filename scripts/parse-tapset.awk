@@ -37,18 +37,20 @@ function function_line(    name) {
 	}
 }
 
-# The functions that a private alias probes, with "|" between them.
-function functions_in(points,    call, name, names) {
+# The functions that a private alias probes, with "|" between them, after "DRIVER:" if that is optional.
+function functions_in(points,    call, name, names, optional) {
 	while (match(points, /@[a-z_0-9]+\(("[^"]*"(, )?)+/)) {
 		call = substr(points, RSTART, RLENGTH)
 		points = substr(points, RSTART + RLENGTH)
 		split(call, name, "\"")
+		if (name[2] in driver_role && driver_role[name[2]] == "optional")
+			optional = name[2] ":"
 		if (("driver", name[2]) in area_of)
 			name[2] = name[4]
 		sub(/@.*/, "", name[2])
 		names = names (names == "" ? "" : "|") name[2] (name[1] ~ /return/ ? ".return" : "")
 	}
-	return names
+	return optional names
 }
 
 # The length of the "(...)" that starts the text, or 0.

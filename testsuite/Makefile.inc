@@ -58,6 +58,7 @@ check_PROGRAMS += testsuite/unit/explain
 testsuite_unit_explain_SOURCES = testsuite/unit/judge/main.c testsuite/unit/judge/scene.c \
 	testsuite/unit/judge/scene.h testsuite/unit/judge/cm.c testsuite/unit/judge/rejects.c \
 	testsuite/unit/judge/rdma_cm.c \
+	testsuite/unit/judge/storage.c testsuite/unit/judge/transport.c ibtap/read/port_counters.c \
 	testsuite/unit/judge/sa.c testsuite/unit/judge/ipoib.c testsuite/unit/judge/ports.c \
 	testsuite/unit/judge/connections.c $(explain_sources) \
 	ibtap/read/connections.c ibtap/output/connections_print.c ibtap/read/event.c ibtap/output/jsonl.c ibtap/util/cli.c \

@@ -3,6 +3,7 @@
 #include <tracefs.h>
 
 #include "capture/live.h"
+#include "read/marker.h"
 #include "read/schema.h"
 #include "util/cli.h"
 #include "util/process.h"
@@ -27,6 +28,7 @@ struct live {
 	struct live_handler handler;
 	struct tep_handle *tep;
 	struct schema *schema;
+	struct markers markers;
 	struct cursor *cursors;
 	struct cursor **busy;
 	u64 time_ns;
@@ -58,6 +60,8 @@ struct live *live_open(const struct instance *instance, const struct selection *
 		if (selection->source[event])
 			parse_format(live->tep, selection->source[event]->module,
 				     event_name(event));
+	parse_format(live->tep, "ftrace", "print");
+	markers_init(&live->markers, live->tep);
 	live->schema = schema_from_tep(live->tep);
 	live->cursors = checked(calloc(instance->cpus, sizeof(struct cursor)));
 	live->busy = checked(calloc(instance->cpus, sizeof(struct cursor *)));
@@ -86,7 +90,12 @@ static void hand_over(struct live *live, struct cursor *cursor)
 	const struct ibt_header *header = cursor->record;
 	size_t size = kbuffer_event_size(cursor->parser);
 	const struct ibt_event *event = schema_event(live->schema, header, size);
+	struct counter_record rise;
 
+	if (!event && markers_rise(&live->markers, header, size, &rise)) {
+		event = &counter_event;
+		header = &rise.header;
+	}
 	live->time_ns = cursor->time_ns;
 	if (cursor->lost_before && live->handler.gap)
 		live->handler.gap(live->handler.context, cursor->cpu, cursor->lost_before);
@@ -96,8 +105,9 @@ static void hand_over(struct live *live, struct cursor *cursor)
 		const struct ibt_stamp stamp = { cursor->time_ns, cursor->cpu,
 						 tep_data_pid(live->tep, &record), header->comm };
 
-		live->handler.event(live->handler.context,
-				    &(struct live_event){ stamp, event, header, size });
+		live->handler.event(
+			live->handler.context,
+			&(struct live_event){ stamp, event, header, cursor->record, size });
 	} else {
 		live->undecoded++;
 	}

@@ -12,7 +12,8 @@ struct live_event {
 	struct ibt_stamp stamp;
 	const struct ibt_event *event;
 	const void *record;
-	size_t size;
+	const void *stored; /* as in the buffer, where a counter's rise is a marker */
+	size_t size; /* of that */
 };
 
 struct live_handler {

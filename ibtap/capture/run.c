@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/run.h"
+#include "capture/sampler.h"
 #include "util/cli.h"
 #include "util/process.h"
 #include "util/streams.h"
@@ -26,6 +27,16 @@ static void explain_shares(const struct run *run)
 		      share / KIB, possible, online);
 }
 
+/* Whoever picks aliases with --probe has not asked for the ports' counters. */
+static bool has_all_faults(const struct selection *selection)
+{
+	for (unsigned int event = 0; event < IBT_EVENT_COUNT; event++)
+		if (sets[SET_faults].has[event] && !ibt_events[event].is_return &&
+		    !selection->source[event])
+			return false;
+	return true;
+}
+
 void run_prepare(struct run *run)
 {
 	/* So that not even a message about the set-up waits for ever. */
@@ -35,6 +46,8 @@ void run_prepare(struct run *run)
 	run->instance = session_add_instance(run->only_markers ? 1 : run->buffer_size);
 	if (run->buffer_size && !run->only_markers)
 		explain_shares(run);
+	if (has_all_faults(&run->selection))
+		sampler_prepare(&run->filter.devices);
 }
 
 void run_arm(struct run *run)
@@ -101,11 +114,13 @@ void run_until_stopped(struct run *run, const char *activity, const struct reade
 		session_set_running(true);
 		limit_time(run->duration_ns);
 		streams_on_end(disarm, run);
+		sampler_start(run->companion ?: run->instance);
 		announce(run, activity);
 		if (run->command)
 			command_start(run->command, run->user);
 		atexit(command_stop);
 		take_turns(run, reader);
+		sampler_stop();
 		streams_on_end(NULL, NULL);
 	}
 	disarm(run);

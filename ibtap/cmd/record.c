@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "capture/restore.h"
+#include "capture/sampler.h"
 #include "capture/spool.h"
 #include "cmd/record.h"
 #include "cmd/watch.h"
@@ -102,13 +103,26 @@ static json_t *json_of_name(const char *name, size_t size)
 	return json_string(name) ?: json_string(ibt_text_finish(&text));
 }
 
+static void put_marker(void *context, json_t *marker)
+{
+	struct recording *recording = context;
+	const struct instance *instance = recording->run.instance;
+	char *line = marker_line(marker);
+
+	instance_pause(instance, false);
+	instance_write(instance, "trace_marker", line);
+	instance_pause(instance, true);
+	spool_marker();
+	recording->markers++;
+	free(line);
+	json_decref(marker);
+}
+
 /* @health is for the end, or NULL. */
 static void write_marker(struct recording *recording, const char *mark, json_t *more,
 			 const struct health *health)
 {
-	const struct instance *instance = recording->run.instance;
 	struct utsname system;
-	char *text, *line;
 	json_t *marker;
 
 	uname(&system);
@@ -120,17 +134,7 @@ static void write_marker(struct recording *recording, const char *mark, json_t *
 	json_object_update_new(marker, checked(more));
 	if (health)
 		session_describe(marker, health);
-	text = checked(json_dumps(marker, JSON_COMPACT));
-	if (asprintf(&line, "ibtap %s", text) < 0)
-		line = NULL;
-	instance_pause(instance, false);
-	instance_write(instance, "trace_marker", checked(line));
-	instance_pause(instance, true);
-	spool_marker();
-	recording->markers++;
-	free(line);
-	free(text);
-	json_decref(marker);
+	put_marker(recording, marker);
 }
 
 /* At the end, what is still waiting found no room on the disk. */
@@ -220,8 +224,10 @@ static int start(struct recording *recording)
 		if (selection_uses(&run->selection, set))
 			json_array_append_new(recording->set_names, json_string(set->name));
 	/* A page that has been read from is never overwritten, so a ring gets no marker. */
-	if (!recording->ring_size)
+	if (!recording->ring_size) {
 		write_marker(recording, "begin", json_object(), NULL);
+		sampler_describe("begin", put_marker, recording);
+	}
 	if (recording->watch)
 		watch_arm(recording->watch, run);
 	else
@@ -246,6 +252,8 @@ static int finish(struct recording *recording, int first_header)
 	totals = count_events(recording, true);
 	if (spool_error())
 		instance_clear(recording->run.instance);
+	else
+		sampler_describe("end", put_marker, recording);
 	write_marker(recording, "end",
 		     json_pack("{sI sI sI}", "kept", totals.kept, "lost", totals.lost,
 			       "overwritten", totals.overwritten),

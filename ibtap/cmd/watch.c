@@ -150,7 +150,7 @@ static void take_event(void *context, const struct live_event *event)
 					   .record = event->record };
 
 	history_add(watch->history, event->event, event->stamp.time_ns, event->stamp.cpu,
-		    event->record, event->size);
+		    event->stored, event->size);
 	judge_event(watch->judge, &whole);
 	watch->bytes += sizeof(struct past_event) + event->size;
 	if (watch->bytes - watch->bytes_at_look >= LOOK_EVERY)

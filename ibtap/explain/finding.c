@@ -47,6 +47,16 @@ s64 fact_number(const struct finding *finding, const char *name)
 	return fact && fact->type != FACT_TEXT ? fact->number : IBT_UNKNOWN;
 }
 
+const char *fact_item(const struct finding *finding, const char *name, const char *item)
+{
+	const char *list = fact_text(finding, name);
+
+	for (const char *at = strstr(list, item); at; at = strstr(at + 1, item))
+		if ((at == list || at[-1] == ',') && at[strlen(item)] == '+')
+			return at + strlen(item) + 1;
+	return NULL;
+}
+
 static void set(struct finding *finding, const char *name, int type, const char *text, s64 number)
 {
 	struct fact *fact = (struct fact *)fact_named(finding, name);
@@ -78,6 +88,11 @@ void fact_set_number(struct finding *finding, const char *name, s64 number)
 	snprintf(text, sizeof(text), "%lld", number);
 	if (number >= 0)
 		set(finding, name, FACT_NUMBER, text, number);
+}
+
+void fact_set_enum(struct finding *finding, const char *name, s64 number, const char *text)
+{
+	set(finding, name, FACT_ENUM, text, number);
 }
 
 void fact_add(struct finding *finding, const char *name, s64 number)

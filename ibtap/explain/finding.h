@@ -20,6 +20,7 @@ enum severity {
  * A piece of advice. It is given if all the words of @when hold, and its command has all its facts:
  *   fact, !fact          it is known, or not
  *   fact=a|b, fact!=a|b  its text is one of these, or not
+ *   fact~name            it is a list of NAME+NUMBER with commas, and has this one
  *   else                 no earlier step was given that has a condition other than "else ..."
  */
 struct next_step {
@@ -90,10 +91,13 @@ void finding_merge(struct finding *finding, struct finding *repeat);
 const struct fact *fact_named(const struct finding *finding, const char *name);
 const char *fact_text(const struct finding *finding, const char *name);
 s64 fact_number(const struct finding *finding, const char *name);
+/* In a list of NAME+NUMBER with commas, the number of @item; NULL if there is none. */
+const char *fact_item(const struct finding *finding, const char *name, const char *item);
 
 /* A value that is not known changes nothing. */
 void fact_set_text(struct finding *finding, const char *name, const char *text);
 void fact_set_number(struct finding *finding, const char *name, s64 number);
+void fact_set_enum(struct finding *finding, const char *name, s64 number, const char *text);
 void fact_add(struct finding *finding, const char *name, s64 number);
 void fact_from_field(struct finding *finding, const char *name, const struct input_event *event,
 		     const char *field_name);

@@ -111,6 +111,11 @@ static bool word_holds(const struct finding *finding, char *word)
 	char *values = strchr(word, '=');
 	bool negated;
 
+	if (strchr(word, '~')) {
+		const char *name = strsep(&word, "~");
+
+		return fact_item(finding, name, word);
+	}
 	if (!values)
 		return *word == '!' ? !fact_named(finding, word + 1) : !!fact_named(finding, word);
 	negated = values[-1] == '!';

@@ -3,7 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "explain/rules.h"
+#include "enums.h"
+#include "explain/rules_transport.h"
 #include "util/cli.h"
 
 #define MAX_FINDINGS_OF_RULE 50
@@ -100,8 +101,18 @@ void judge_event(struct judge *judge, const struct input_event *event)
 
 struct finding *judge_report(struct judge *judge, struct finding *finding)
 {
+	struct finding *loss = loss_behind(judge, finding);
 	size_t alike = 0;
 
+	if (loss) {
+		fact_add(loss, "unanswered", 1);
+		finding_free(finding);
+		return loss;
+	}
+	fact_set_text(
+		finding, "service",
+		ibt_enum_name(&ibt_enums[IBT_ENUM_mad_service], fact_number(finding, "dport")) ?:
+												 "");
 	add_port_facts(judge, finding);
 	finding->batch = judge->batch_of ? judge->batch_of(finding, judge->batch_context) : 0;
 	for (size_t i = 0; i < judge->count; i++) {
@@ -139,6 +150,11 @@ struct memo *memo_find(const struct judge *judge, enum topic topic, const char *
 	struct memo **found = tfind(&id, &judge->topics[topic].by_id, compare_ids);
 
 	return found ? *found : NULL;
+}
+
+struct memo *memo_oldest(const struct judge *judge, enum topic topic)
+{
+	return TAILQ_FIRST(&judge->topics[topic].by_age);
 }
 
 void memo_cancel(struct judge *judge, struct memo *memo)

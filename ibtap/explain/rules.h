@@ -50,6 +50,10 @@ enum topic {
 	TOPIC_QUERY,
 	TOPIC_SM,
 	TOPIC_JOIN,
+	TOPIC_COUNTERS,
+	TOPIC_BLAME,
+	TOPIC_CONNECTED_QP,
+	TOPIC_PAST_QP,
 	TOPIC_CAUSE,
 	TOPIC_QP_CAUSE,
 	TOPIC_QP_PEER,
@@ -59,6 +63,7 @@ enum topic {
 	TOPIC_PORT,
 	TOPIC_LINK,
 	TOPIC_TASK,
+	TOPIC_LOSS, /* last, since pending findings ask it as they end */
 	TOPIC_COUNT
 };
 
@@ -87,6 +92,8 @@ bool would_show(const struct judge *judge, const struct input_event *event, cons
 const char *local_id(const struct input_file *file, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 struct memo *memo_find(const struct judge *judge, enum topic topic, const char *id);
+/* NULL if the topic has none. TAILQ_NEXT() leads to the younger ones. */
+struct memo *memo_oldest(const struct judge *judge, enum topic topic);
 /* Ends any other memo of that ID. */
 struct memo *memo_add(struct judge *judge, enum topic topic, const char *id, enum memo_use use,
 		      struct finding *finding);

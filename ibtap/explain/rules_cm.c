@@ -13,7 +13,7 @@
 /* saddr is the end that sent the message. */
 #define MESSAGE_KEY "ibdev attr_str saddr daddr dgid dlid service_id owner"
 #define MESSAGE_EVIDENCE "port sport dport owner_pid dev_name tries timeout_ms"
-#define MESSAGE "{attr_str}[ from {saddr}][ to {daddr|dgid}][ port {dport}]"
+#define MESSAGE "{attr_str}[ from {saddr}][ to {daddr|dgid}][ port {dport}][ ({service})]"
 #define TRIES "[: {tries} tries][, {lost_ns} lost]"
 #define OTHER_HOST "the other host[ ({daddr|dgid})]"
 

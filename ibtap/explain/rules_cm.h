@@ -6,7 +6,7 @@
 #include "explain/rules.h"
 
 #define ID_SIZE 48
-#define CONNECTION "connection[ from {saddr|sgid}][ to {daddr|dgid}][ port {dport}]"
+#define CONNECTION "connection[ from {saddr|sgid}][ to {daddr|dgid}][ port {dport}][ ({service})]"
 
 /* Gives the finding the addresses as the other end sees them. */
 struct finding *new_reversed(const struct rule *rule, const struct input_event *event);

@@ -2,6 +2,7 @@
 /* Rejected connections, and refused service ID resolutions (SIDR). */
 #include <stdio.h>
 
+#include "enums.h"
 #include "explain/rules_cm.h"
 
 /* saddr is the end that asked, and daddr the one that was asked. */
@@ -9,8 +10,22 @@
 #define REJECT_KEY ENDS " rej_reason sidr_status origin error private_data"
 #define REJECT_EVIDENCE "port sport dport dlid owner_pid dev_name direction"
 #define SIDR "[ (SIDR status {sidr_status})]"
-#define PRIVATE_DATA "[, with private data {private_text|private_data}]"
+#define PRIVATE_DATA \
+	"[, with private data {private_text|private_data}][ (NVMe status {nvme_status})]"
 #define ON_SERVER " on the server[ ({daddr|dgid})]"
+
+#define NVME_STEPS                                                                                                  \
+	{ "nvme_status=NO_RSC",                                                                                     \
+	  "The NVMe target could not make the queue. Its kernel's log says why; fewer or shorter queues may help.", \
+	  NULL },                                                                                                   \
+		{ "nvme_status=INVALID_HSQSIZE|INVALID_HRQSIZE",                                                    \
+		  "The queue is longer than the NVMe target allows. Connect with a smaller --queue-size.",          \
+		  NULL },                                                                                           \
+	{                                                                                                           \
+		"nvme_status=INVALID_LEN|INVALID_RECFMT",                                                           \
+			"The request was not in NVMe's format. Check that the client means this port.",             \
+			NULL                                                                                        \
+	}
 
 RULE(no_listener) = {
 	.kind = "cm-no-listener",
@@ -33,6 +48,7 @@ RULE(by_application) = {
 	.advice =
 		"The fabric delivered the request. Look in the log of the program or upper-layer "
 		"driver that rejected it.[ The private data is in its own protocol.{private_data?}]",
+	.steps = STEPS(NVME_STEPS),
 };
 
 RULE(by_kernel) = {
@@ -43,6 +59,7 @@ RULE(by_kernel) = {
 	.summary = "the kernel, not the application, rejected the " CONNECTION
 		   "[ with {rej_reason}]" SIDR "[, because of error {error}]" PRIVATE_DATA,
 	.steps = STEPS(
+		NVME_STEPS,
 		{ "error=-22(EINVAL)",
 		  "The listening program never saw the request. Check that both ends use the same "
 		  "port space and type of queue pair, and that the listener is bound to this address "
@@ -137,6 +154,24 @@ static void add_private_data(struct finding *finding, const u8 *bytes, size_t co
 	fact_set_text(finding, "private_text", ibt_text_finish(&text));
 }
 
+/* A record format of 0 and a status, of 16 bits each and little-endian. */
+static bool is_nvme_reject(const struct finding *finding, const u8 *bytes, size_t count)
+{
+	return (fact_number(finding, "dport") == IBT_MAD_SERVICE_NVME ||
+		!strncmp(fact_text(finding, "owner"), "nvme", strlen("nvme"))) &&
+	       count == 3 && !bytes[0] && !bytes[1];
+}
+
+static void add_nvme_status(struct finding *finding, const u8 *bytes)
+{
+	char buffer[32];
+	struct ibt_text text = ibt_text_in(buffer, sizeof(buffer));
+
+	add_private_data(finding, (const u8[]){ 0, 0, bytes[2], 0 }, 4);
+	ibt_put_enum(&text, &ibt_enums[IBT_ENUM_mad_nvme_status], bytes[2]);
+	fact_set_enum(finding, "nvme_status", bytes[2], ibt_text_finish(&text));
+}
+
 static const struct rule *reject_rule(const struct input_event *event, bool has_data)
 {
 	const char *reason = event_word(event, "rej_reason"), *origin = event_word(event, "origin");
@@ -164,7 +199,9 @@ static struct finding *new_reject(const struct input_event *event, bool reversed
 	size_t count = private_data(event, &bytes);
 
 	finding->rule = reject_rule(event, count);
-	if (count)
+	if (is_nvme_reject(finding, bytes, count))
+		add_nvme_status(finding, bytes);
+	else if (count)
 		add_private_data(finding, bytes, count);
 	return finding;
 }

@@ -7,7 +7,6 @@
 #include "util/cli.h"
 #include "util/sysfile.h"
 
-#define ADAPTERS "/sys/class/infiniband/"
 #define BLANKS " \t\n"
 
 static void __attribute__((noreturn)) refuse(const char *list)
@@ -90,8 +89,7 @@ bool is_ipoib(const char *interface)
 	return type_of(interface) == ARPHRD_INFINIBAND;
 }
 
-/* Returns the port of a @path under ADAPTERS. @adapter has room for DEVICE_NAME_SIZE. */
-static int port_in(const char *path, char *adapter)
+int port_in(const char *path, char *adapter)
 {
 	const char *name = path + strlen(ADAPTERS);
 	int length = (int)strcspn(name, "/");

@@ -7,6 +7,7 @@
 #include "format.h"
 
 #define DEVICE_NAME_SIZE IBT_DEVICE_NAME_SIZE
+#define ADAPTERS "/sys/class/infiniband/"
 #define INTERFACES "/sys/class/net/"
 
 struct devices {
@@ -17,6 +18,9 @@ struct devices {
 bool is_ipoib(const char *interface);
 /* Names with commas between them. What cannot be one, or is one too many, is a usage error. */
 void devices_add(struct devices *devices, const char *list);
+
+/* Returns the port of a @path under ADAPTERS. @adapter has room for DEVICE_NAME_SIZE. */
+int port_in(const char *path, char *adapter);
 
 /* These two return whether there is such a device now. */
 bool adapter_exists(const struct ibt_device_pattern *pattern);

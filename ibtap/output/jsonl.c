@@ -203,6 +203,8 @@ void jsonl_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
 		    const struct ibt_mad_item *item)
 {
 	const struct ibt_mad_field *field = item->field;
+	bool has_name = field->show == IBT_SHOW_ENUM || field->show == IBT_SHOW_RATE ||
+			field->show == IBT_SHOW_MASK;
 	char key[128];
 	struct ibt_text name = ibt_text_in(key, sizeof(key));
 	size_t size;
@@ -212,6 +214,10 @@ void jsonl_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
 	put_key(line, ibt_text_finish(&name), NULL);
 	if (!ibt_mad_known(mad, item)) {
 		ibt_put(line, "null");
+		if (has_name) {
+			put_key(line, key, "_str");
+			ibt_put(line, "null");
+		}
 		return;
 	}
 	if (field->show == IBT_SHOW_TEXT) {
@@ -226,7 +232,7 @@ void jsonl_mad_item(struct ibt_text *line, const struct ibt_mad *mad,
 			ibt_put_hex(line, ibt_mad_number(mad, item));
 			ibt_put_char(line, '"');
 		}
-		if (field->show != IBT_SHOW_ENUM && field->show != IBT_SHOW_MASK)
+		if (!has_name)
 			return;
 		put_key(line, key, "_str");
 	}

@@ -15,6 +15,7 @@ struct source {
 	struct schema *schema;
 	size_t first_kind;
 	struct markers markers;
+	struct counter_record rise;
 	struct input_event next; /* its record is NULL at the end */
 };
 
@@ -38,6 +39,9 @@ static void advance(struct source *source)
 		file->gaps += record->dropped != 0;
 		file->dropped += record->dropped > 0 ? record->dropped : 0;
 		next->event = schema_event(source->schema, record->data, record->size);
+		if (!next->event &&
+		    markers_rise(&source->markers, record->data, record->size, &source->rise))
+			next->event = &counter_event;
 		if (next->event)
 			break;
 		file->unreadable += schema_owns(source->schema, record->data, record->size) ||
@@ -51,11 +55,16 @@ static void advance(struct source *source)
 	if (!record)
 		return;
 	next->file = file;
-	next->kind = source->first_kind + schema_index(source->schema, next->event);
+	if (next->event == &counter_event) {
+		next->record = &source->rise;
+		next->kind = source->first_kind + schema_count(source->schema);
+	} else {
+		next->kind = source->first_kind + schema_index(source->schema, next->event);
+	}
 	next->stamp.time_ns = record->time_ns;
 	next->stamp.cpu = record->cpu;
 	memcpy(&next->stamp.pid, record->data + PID_OFFSET, sizeof(next->stamp.pid));
-	next->stamp.comm = ((const struct ibt_header *)record->data)->comm;
+	next->stamp.comm = ((const struct ibt_header *)next->record)->comm;
 	next->wall_ns = record->time_ns + file->realtime_offset_ns;
 }
 
@@ -165,6 +174,7 @@ struct input *input_open(char *const *paths, size_t count)
 						    sizeof(struct ibt_event *)));
 		for (size_t n = 0; n < kinds; n++)
 			input->kinds[input->kind_count++] = schema_at(source->schema, n);
+		input->kinds[input->kind_count++] = &counter_event;
 	}
 	return input;
 }

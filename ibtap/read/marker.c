@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <ctype.h>
 #include <stdio.h>
 
 #include "read/marker.h"
@@ -41,21 +42,76 @@ static bool is_set(const json_t *marker, const char *key)
 	return json_is_true(json_object_get(marker, key));
 }
 
-bool markers_take(struct markers *markers, const struct tracefile_record *record)
+char *marker_line(const json_t *marker)
 {
-	const char *text = (const char *)record->data + markers->print_offset, *mark;
-	json_t *marker;
-	size_t length;
+	char *text = checked(json_dumps(marker, JSON_COMPACT)), *line;
+
+	if (asprintf(&line, "ibtap %s", text) < 0)
+		line = NULL;
+	free(text);
+	return checked(line);
+}
+
+static bool is_marker(const struct markers *markers, const char *record, size_t size)
+{
 	u16 id;
 
-	memcpy(&id, record->data, sizeof(id));
-	if (id != markers->print_id || record->size < markers->print_offset + strlen(PREFIX) ||
-	    strncmp(text, PREFIX, strlen(PREFIX)) != 0)
+	if (size < markers->print_offset + strlen(PREFIX))
+		return false;
+	memcpy(&id, record, sizeof(id));
+	return id == markers->print_id &&
+	       !strncmp(record + markers->print_offset, PREFIX, strlen(PREFIX));
+}
+
+/* NULL if it is damaged. */
+static json_t *load(const struct markers *markers, const char *record, size_t size)
+{
+	size_t start = markers->print_offset + strlen(PREFIX) - 1;
+
+	return json_loadb(record + start, strnlen(record + start, size - start), 0, NULL);
+}
+
+static void unescape(char *to, size_t size, const char *name)
+{
+	for (const char *end = to + size - 1; *name && to < end; to++) {
+		bool is_escape = name[0] == '\\' && name[1] == 'x' && isxdigit((u8)name[2]) &&
+				 isxdigit((u8)name[3]);
+
+		*to = is_escape ? (char)strtol((char[]){ name[2], name[3], 0 }, NULL, 16) : *name;
+		name += is_escape ? 4 : 1;
+	}
+}
+
+bool markers_rise(const struct markers *markers, const void *record, size_t size,
+		  struct counter_record *rise)
+{
+	json_t *marker = is_marker(markers, record, size) ? load(markers, record, size) : NULL;
+	bool is_rise = !strcmp(text_in(marker, "mark") ?: "", "rise");
+
+	if (is_rise) {
+		*rise = (struct counter_record){ .header.comm = "ibtap",
+						 .port = (s32)number_in(marker, "port"),
+						 .value = number_in(marker, "value"),
+						 .rise = number_in(marker, "rise"),
+						 .interval_ns = number_in(marker, "interval_ns") };
+		memcpy(rise->header.common, record, sizeof(rise->header.common));
+		unescape(rise->ibdev, sizeof(rise->ibdev), text_in(marker, "ibdev") ?: "");
+		unescape(rise->counter, sizeof(rise->counter), text_in(marker, "counter") ?: "");
+	}
+	json_decref(marker);
+	return is_rise;
+}
+
+bool markers_take(struct markers *markers, const struct tracefile_record *record)
+{
+	const char *data = (const char *)record->data, *mark;
+	json_t *marker;
+
+	if (!is_marker(markers, data, record->size))
 		return true;
-	length = strnlen(text, record->size - markers->print_offset);
-	marker = json_loadb(text + strlen(PREFIX) - 1, length - strlen(PREFIX) + 1, 0, NULL);
+	marker = load(markers, data, record->size);
 	mark = text_in(marker, "mark");
-	if (mark && !markers->first)
+	if (mark && !markers->first && strcmp(mark, "counters") != 0)
 		markers->first = json_incref(marker);
 	if (mark && !markers->begin && !strcmp(mark, "begin")) {
 		markers->begin = json_incref(marker);

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "read/input.h"
+#include "read/port_counters.h"
 #include "read/tracefile.h"
 
 #define TRACE_FORMAT 1
@@ -19,8 +20,14 @@ struct markers {
 	char *lists[4];
 };
 
+/* What to write to trace_marker. The caller frees it. */
+char *marker_line(const json_t *marker);
+
 void markers_init(struct markers *markers, struct tep_handle *tep);
 void markers_free(struct markers *markers);
+/* If @record is the marker of a counter's rise, makes it a record of counter_event. */
+bool markers_rise(const struct markers *markers, const void *record, size_t size,
+		  struct counter_record *rise);
 /* Keeps @record if it is a marker. False if it is a damaged one. */
 bool markers_take(struct markers *markers, const struct tracefile_record *record);
 /* Of the file, as its markers give it. */

@@ -116,6 +116,19 @@ static const char *ibt_set_start(void)
 	return broken;
 }
 
+/* The functions of a @need, or NULL if it starts with "DRIVER:" and this kernel has no such one. */
+static const char *ibt_needed_functions(const char *need)
+{
+	const char *colon = strchr(need, ':');
+	size_t m;
+
+	for (m = 0; colon && m < _stp_num_modules; m++)
+		if (!strncmp(_stp_modules[m]->name, need, colon - need) &&
+		    !_stp_modules[m]->name[colon - need])
+			return colon + 1;
+	return colon ? NULL : need;
+}
+
 /* "lacks ALIAS FUNCTION" for an alias that has only some of its points, and "lacks - MEMBER". */
 static size_t ibt_put_lacks(char *buffer, size_t size)
 {
@@ -125,10 +138,13 @@ static size_t ibt_put_lacks(char *buffer, size_t size)
 	for (i = 0; i < IBT_EVENT_COUNT; i++) {
 		if (!ibt_is_published(i) || !*ibt_published[i]->needs || !ibt_is_resolved(i))
 			continue;
-		for (need = ibt_published[i]->needs; *need; need++)
-			if (!ibt_has_probe(i, *need))
+		for (need = ibt_published[i]->needs; *need; need++) {
+			const char *functions = ibt_needed_functions(*need);
+
+			if (functions && !ibt_has_probe(i, functions))
 				used += scnprintf(buffer + used, size - used, "lacks %s %s\n",
-						  ibt_aliases[i], *need);
+						  ibt_aliases[i], functions);
+		}
 	}
 	for (i = 0; i < ibt_lacking_count; i++)
 		used += scnprintf(buffer + used, size - used, "lacks - %s\n",

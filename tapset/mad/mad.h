@@ -43,6 +43,7 @@ enum ibt_mad_show {
 	IBT_SHOW_HEX,
 	IBT_SHOW_KEY, /* hex, and unknown when blanked */
 	IBT_SHOW_ENUM,
+	IBT_SHOW_RATE, /* a code, in Gb/s */
 	IBT_SHOW_MASK, /* an SA component mask, by the names of the record's fields */
 	/* These are not numbers. */
 	IBT_SHOW_GID,
@@ -52,6 +53,14 @@ enum ibt_mad_show {
 	IBT_SHOW_BYTES, /* hex, less the zeros at the end */
 };
 
+/* How a number is written. */
+enum ibt_mad_coding {
+	IBT_CODING_BIG_ENDIAN,
+	IBT_CODING_LITTLE_ENDIAN, /* of 16 bits */
+	IBT_CODING_SCATTERED, /* three bytes, each the last of a word */
+	IBT_CODING_KIB_LESS_ONE,
+};
+
 struct ibt_mad_field {
 	const char *name;
 	u16 bit; /* counted from the top bit of the part's first byte */
@@ -59,6 +68,7 @@ struct ibt_mad_field {
 	u8 show;
 	u8 names; /* for IBT_SHOW_ENUM: an index of ibt_enums */
 	u32 components; /* its bits in an SA component mask */
+	u8 coding;
 };
 
 /* A header, an attribute, or what an attribute holds for one kind of user. */
@@ -73,6 +83,7 @@ struct ibt_mad {
 	size_t length; /* how many of them may be read */
 	bool has_keys;
 	int mark; /* IBT_MAD_MARK_... */
+	int protocol; /* IBT_MAD_PROTOCOL_... of the private data, or IBT_UNKNOWN */
 	const struct ibt_mad_part *attribute; /* NULL if it is not decoded */
 	unsigned int count;
 	const struct ibt_mad_part *parts[IBT_MAD_MAX_PARTS];
@@ -88,6 +99,8 @@ struct ibt_mad_item {
 
 /* @length is the MAD's own. Nothing past it, or past IBT_MAD_SIZE, is ever read. */
 IBT_API void ibt_mad_open(struct ibt_mad *mad, const u8 *bytes, s64 length, bool has_keys);
+/* A REP or a REJ does not say whose private data it has. This takes that from its REQ. */
+IBT_API void ibt_mad_answers(struct ibt_mad *mad, s64 protocol);
 /* Steps through the fields that the MAD is long enough for, from an item of zeros on. */
 IBT_API bool ibt_mad_next(const struct ibt_mad *mad, struct ibt_mad_item *item);
 /*
@@ -96,7 +109,7 @@ IBT_API bool ibt_mad_next(const struct ibt_mad *mad, struct ibt_mad_item *item);
  */
 IBT_API bool ibt_mad_find(const struct ibt_mad *mad, const char *name, struct ibt_mad_item *item);
 IBT_API bool ibt_mad_known(const struct ibt_mad *mad, const struct ibt_mad_item *item);
-/* IBT_UNKNOWN for a blanked key, and for what is no number. */
+/* IBT_UNKNOWN for a blanked key, a record's unset MTU or rate, and for what is no number. */
 IBT_API s64 ibt_mad_number(const struct ibt_mad *mad, const struct ibt_mad_item *item);
 IBT_API s64 ibt_mad_number_of(const struct ibt_mad *mad, const char *name);
 IBT_API const u8 *ibt_mad_bytes(const struct ibt_mad *mad, const struct ibt_mad_item *item,

@@ -7,19 +7,23 @@
 #include "mad_tables.h"
 
 /* clang-format off */
-#define F_DEC(name, bit, width) { #name, bit, width, IBT_SHOW_DECIMAL, 0, 0 }
-#define F_HEX(name, bit, width) { #name, bit, width, IBT_SHOW_HEX, 0, 0 }
-#define F_ENUM(name, bit, width, names) { #name, bit, width, IBT_SHOW_ENUM, IBT_ENUM_##names, 0 }
-#define F_BYTES(name, bit, width) { #name, bit, width, IBT_SHOW_BYTES, 0, 0 }
-#define F_TEXT(name, bit, width) { #name, bit, width, IBT_SHOW_TEXT, 0, 0 }
-#define F_ROUTE(name, bit, width) { #name, bit, width, IBT_SHOW_ROUTE, 0, 0 }
-#define F_KEY(name, bit) { #name, bit, 64, IBT_SHOW_KEY, 0, 0 }
-#define F_MASK(name, bit) { #name, bit, 64, IBT_SHOW_MASK, 0, 0 }
-#define F_GID(name, bit) { #name, bit, 128, IBT_SHOW_GID, 0, 0 }
-#define F_IPV4(name, bit) { #name, bit, 32, IBT_SHOW_IPV4, 0, 0 }
+#define F_DEC(name, bit, width) { #name, bit, width, IBT_SHOW_DECIMAL, 0, 0, 0 }
+#define F_HEX(name, bit, width) { #name, bit, width, IBT_SHOW_HEX, 0, 0, 0 }
+#define F_ENUM(name, bit, width, names) { #name, bit, width, IBT_SHOW_ENUM, IBT_ENUM_##names, 0, 0 }
+#define F_BYTES(name, bit, width) { #name, bit, width, IBT_SHOW_BYTES, 0, 0, 0 }
+#define F_TEXT(name, bit, width) { #name, bit, width, IBT_SHOW_TEXT, 0, 0, 0 }
+#define F_ROUTE(name, bit, width) { #name, bit, width, IBT_SHOW_ROUTE, 0, 0, 0 }
+#define F_KEY(name, bit) { #name, bit, 64, IBT_SHOW_KEY, 0, 0, 0 }
+#define F_MASK(name, bit) { #name, bit, 64, IBT_SHOW_MASK, 0, 0, 0 }
+#define F_GID(name, bit) { #name, bit, 128, IBT_SHOW_GID, 0, 0, 0 }
+#define F_IPV4(name, bit) { #name, bit, 32, IBT_SHOW_IPV4, 0, 0, 0 }
+#define F_RATE(name, bit) { #name, bit, 6, IBT_SHOW_RATE, 0, 0, 0 }
+#define F_CODED(name, bit, width, show, coding) \
+	{ #name, bit, width, IBT_SHOW_##show, 0, 0, IBT_CODING_##coding }
+#define F_LE16(name, bit) F_CODED(name, bit, 16, DECIMAL, LITTLE_ENDIAN)
 /* An SA record's field, led by its bit in the component mask. */
-#define COMPONENT(n, name, bit, width, show) { #name, bit, width, IBT_SHOW_##show, 0, 1U << (n) }
-#define COMPONENT_MTU(n, name, bit) { #name, bit, 6, IBT_SHOW_ENUM, IBT_ENUM_mad_mtu, 1U << (n) }
+#define COMPONENT(n, name, bit, width, show) { #name, bit, width, IBT_SHOW_##show, 0, 1U << (n), 0 }
+#define COMPONENT_MTU(n, name, bit) { #name, bit, 6, IBT_SHOW_ENUM, IBT_ENUM_mad_mtu, 1U << (n), 0 }
 
 #define FOUR(F, name, bit, width, a, b, c, d) \
 	F(name##a, (bit) + (a) * (width), width), F(name##b, (bit) + (b) * (width), width), \
@@ -30,7 +34,7 @@
 #define REQ_PATH(path, bit) \
 	F_DEC(path##LocalPortLID, bit, 16), F_DEC(path##RemotePortLID, (bit) + 16, 16), \
 	F_GID(path##LocalPortGID, (bit) + 32), F_GID(path##RemotePortGID, (bit) + 160), \
-	F_DEC(path##FlowLabel, (bit) + 288, 20), F_DEC(path##PacketRate, (bit) + 314, 6), \
+	F_DEC(path##FlowLabel, (bit) + 288, 20), F_RATE(path##PacketRate, (bit) + 314), \
 	F_DEC(path##TrafficClass, (bit) + 320, 8), F_DEC(path##HopLimit, (bit) + 328, 8), \
 	F_DEC(path##SL, (bit) + 336, 4), F_DEC(path##SubnetLocal, (bit) + 340, 1), \
 	F_DEC(path##LocalACKTimeout, (bit) + 344, 5)
@@ -164,7 +168,7 @@ static const struct ibt_mad_attribute ibt_smp_attributes[] = {
 /* Subnet administration. */
 
 FIELDS(PathRecord) = {
-	{ "ServiceID", 0, 64, IBT_SHOW_HEX, 0, 3 }, COMPONENT(2, DGID, 64, 128, GID),
+	{ "ServiceID", 0, 64, IBT_SHOW_HEX, 0, 3, 0 }, COMPONENT(2, DGID, 64, 128, GID),
 	COMPONENT(3, SGID, 192, 128, GID), COMPONENT(4, DLID, 320, 16, DECIMAL),
 	COMPONENT(5, SLID, 336, 16, DECIMAL), COMPONENT(6, RawTraffic, 352, 1, DECIMAL),
 	COMPONENT(8, FlowLabel, 356, 20, DECIMAL), COMPONENT(9, HopLimit, 376, 8, DECIMAL),
@@ -172,7 +176,7 @@ FIELDS(PathRecord) = {
 	COMPONENT(12, NumbPath, 393, 7, DECIMAL), COMPONENT(13, P_Key, 400, 16, HEX),
 	COMPONENT(14, QoSClass, 416, 12, DECIMAL), COMPONENT(15, SL, 428, 4, DECIMAL),
 	COMPONENT(16, MTUSelector, 432, 2, DECIMAL), COMPONENT_MTU(17, MTU, 434),
-	COMPONENT(18, RateSelector, 440, 2, DECIMAL), COMPONENT(19, Rate, 442, 6, DECIMAL),
+	COMPONENT(18, RateSelector, 440, 2, DECIMAL), COMPONENT(19, Rate, 442, 6, RATE),
 	COMPONENT(20, PacketLifeTimeSelector, 448, 2, DECIMAL),
 	COMPONENT(21, PacketLifeTime, 450, 6, DECIMAL), COMPONENT(22, Preference, 456, 8, DECIMAL),
 };
@@ -182,7 +186,7 @@ FIELDS(MCMemberRecord) = {
 	COMPONENT(2, Q_Key, 256, 32, HEX), COMPONENT(3, MLID, 288, 16, DECIMAL),
 	COMPONENT(4, MTUSelector, 304, 2, DECIMAL), COMPONENT_MTU(5, MTU, 306),
 	COMPONENT(6, TClass, 312, 8, DECIMAL), COMPONENT(7, P_Key, 320, 16, HEX),
-	COMPONENT(8, RateSelector, 336, 2, DECIMAL), COMPONENT(9, Rate, 338, 6, DECIMAL),
+	COMPONENT(8, RateSelector, 336, 2, DECIMAL), COMPONENT(9, Rate, 338, 6, RATE),
 	COMPONENT(10, PacketLifeTimeSelector, 344, 2, DECIMAL),
 	COMPONENT(11, PacketLifeTime, 346, 6, DECIMAL), COMPONENT(12, SL, 352, 4, DECIMAL),
 	COMPONENT(13, FlowLabel, 356, 20, DECIMAL), COMPONENT(14, HopLimit, 376, 8, DECIMAL),
@@ -291,7 +295,8 @@ FIELDS(REJ) = {
 
 FIELDS(REP) = {
 	F_HEX(LocalCommID, 0, 32), F_HEX(RemoteCommID, 32, 32), F_HEX(LocalQ_Key, 64, 32),
-	F_HEX(LocalQPN, 96, 24), F_HEX(LocalEECN, 128, 24), F_HEX(StartingPSN, 160, 24),
+	F_HEX(LocalQPN, 96, 24), F_CODED(VendorID, 120, 24, HEX, SCATTERED),
+	F_HEX(LocalEECN, 128, 24), F_HEX(StartingPSN, 160, 24),
 	F_DEC(ResponderResources, 192, 8), F_DEC(InitiatorDepth, 200, 8),
 	F_DEC(TargetACKDelay, 208, 5), F_DEC(FailoverAccepted, 213, 2),
 	F_DEC(EndToEndFlowControl, 215, 1), F_DEC(RNRRetryCount, 216, 3), F_DEC(SRQ, 219, 1),
@@ -329,7 +334,7 @@ FIELDS(LAP) = {
 	F_DEC(AlternateRemotePortLID, 176, 16), F_GID(AlternateLocalPortGID, 192),
 	F_GID(AlternateRemotePortGID, 320), F_DEC(AlternateFlowLabel, 448, 20),
 	F_DEC(AlternateTrafficClass, 472, 8), F_DEC(AlternateHopLimit, 480, 8),
-	F_DEC(AlternatePacketRate, 490, 6), F_DEC(AlternateSL, 496, 4),
+	F_RATE(AlternatePacketRate, 490), F_DEC(AlternateSL, 496, 4),
 	F_DEC(AlternateSubnetLocal, 500, 1), F_DEC(AlternateLocalACKTimeout, 504, 5),
 	F_BYTES(PrivateData, 512, 1344),
 };
@@ -351,6 +356,10 @@ FIELDS(IPService) = {
 	F_ENUM(PortSpace, 96, 16, mad_port_space), F_DEC(DestinationPort, 112, 16),
 };
 
+FIELDS(KnownPort) = {
+	F_ENUM(Service, 112, 16, mad_service),
+};
+
 FIELDS(IPv4) = {
 	F_DEC(MajorVersion, 0, 4), F_DEC(MinorVersion, 4, 4), F_DEC(IPVersion, 8, 4),
 	F_DEC(SourcePort, 16, 16), F_IPV4(SourceIP, 128), F_IPV4(DestinationIP, 256),
@@ -366,6 +375,33 @@ FIELDS(IPv6) = {
 /* IPoIB's service ID and private data in a REQ (RFC 4755). */
 FIELDS(IPoIB) = {
 	F_HEX(ServiceQPN, 104, 24), F_HEX(DatagramQPN, 1128, 24), F_DEC(ReceiveMTU, 1152, 32),
+};
+
+/* These count from the start of the protocol's own private data. */
+FIELDS(IPoIBReply) = {
+	F_HEX(DatagramQPN, 8, 24), F_DEC(ReceiveMTU, 32, 32),
+};
+
+/* NVMe's RDMA transport specification. */
+FIELDS(NVMeRequest) = {
+	F_LE16(RECFMT, 0), F_LE16(QID, 16), F_LE16(HRQSIZE, 32), F_LE16(HSQSIZE, 48),
+	F_LE16(CNTLID, 64),
+};
+
+FIELDS(NVMeAccept) = {
+	F_LE16(RECFMT, 0), F_LE16(CRQSIZE, 16),
+};
+
+FIELDS(NVMeReject) = {
+	F_LE16(RECFMT, 0),
+	{ "STS", 16, 16, IBT_SHOW_ENUM, IBT_ENUM_mad_nvme_status, 0, IBT_CODING_LITTLE_ENDIAN },
+};
+
+/* RPC over RDMA (RFC 8797). */
+FIELDS(NFS) = {
+	F_HEX(FormatIdentifier, 0, 32), F_DEC(Version, 32, 8), F_DEC(RemoteInvalidation, 47, 1),
+	F_CODED(SendSize, 48, 8, DECIMAL, KIB_LESS_ONE),
+	F_CODED(ReceiveSize, 56, 8, DECIMAL, KIB_LESS_ONE),
 };
 
 static const struct ibt_mad_class ibt_mad_classes[] = {
@@ -385,6 +421,12 @@ static const struct ibt_mad_part ibt_mad_extras[] = {
 	[IBT_PART_IPV4_HEADER] = PART("IPHeader", IPv4),
 	[IBT_PART_IPV6_HEADER] = PART("IPHeader", IPv6),
 	[IBT_PART_IPOIB_REQ] = PART("IPoIB", IPoIB),
+	[IBT_PART_IPOIB_REP] = PART("IPoIB", IPoIBReply),
+	[IBT_PART_KNOWN_PORT] = PART("KnownPort", KnownPort),
+	[IBT_PART_NVME_REQ] = PART("NVMe", NVMeRequest),
+	[IBT_PART_NVME_REP] = PART("NVMe", NVMeAccept),
+	[IBT_PART_NVME_REJ] = PART("NVMe", NVMeReject),
+	[IBT_PART_NFS] = PART("NFS", NFS),
 };
 /* clang-format on */
 

@@ -43,6 +43,22 @@ static void ibt_put_route(struct ibt_text *text, const u8 *ports, size_t count, 
 	}
 }
 
+static void ibt_put_rate(struct ibt_text *text, s64 code)
+{
+	/* In tenths of a Gb/s, by code. */
+	static const u16 rates[] = { 0,	   0,	 25,  100,  300,  50,	200,   400,  600,
+				     800,  1200, 140, 560,  1120, 1680, 250,   1000, 2000,
+				     3000, 280,	 500, 4000, 6000, 8000, 12000, 16000 };
+	unsigned int rate = (u64)code < ARRAY_SIZE(rates) ? rates[code] : 0;
+
+	if (!rate) {
+		ibt_put_decimal(text, code, 0);
+		return;
+	}
+	ibt_put_decimal(text, rate / 10, 0);
+	ibt_put(text, rate % 10 ? ".5Gb/s" : "Gb/s");
+}
+
 void ibt_put_mad_value(struct ibt_text *text, const struct ibt_mad *mad,
 		       const struct ibt_mad_item *item)
 {
@@ -60,6 +76,9 @@ void ibt_put_mad_value(struct ibt_text *text, const struct ibt_mad *mad,
 		break;
 	case IBT_SHOW_ENUM:
 		ibt_put_enum(text, &ibt_enums[item->field->names], number);
+		break;
+	case IBT_SHOW_RATE:
+		ibt_put_rate(text, number);
 		break;
 	case IBT_SHOW_MASK:
 		ibt_put_components(text, mad->attribute, number);
@@ -214,7 +233,7 @@ s64 ibt_mad_status_value(const char *name)
 bool ibt_record_mad(struct ibt_mad *mad, const struct ibt_class *class, const void *record)
 {
 	const struct ibt_field *field, *bytes = NULL;
-	s64 length = 0, has_keys = 0;
+	s64 length = 0, has_keys = 0, protocol = IBT_UNKNOWN;
 
 	/* By name, since a recording's classes are its own. */
 	for_each_field(field, class) {
@@ -224,10 +243,14 @@ bool ibt_record_mad(struct ibt_mad *mad, const struct ibt_class *class, const vo
 			length = ibt_field_number(field, record);
 		else if (!strcmp(field->name, "has_keys"))
 			has_keys = ibt_field_number(field, record);
+		else if (!strcmp(field->name, "mad_protocol"))
+			protocol = ibt_field_number(field, record);
 	}
-	if (bytes)
-		ibt_mad_open(mad, (const u8 *)record + bytes->offset, length, has_keys == 1);
-	return bytes;
+	if (!bytes)
+		return false;
+	ibt_mad_open(mad, (const u8 *)record + bytes->offset, length, has_keys == 1);
+	ibt_mad_answers(mad, protocol);
+	return true;
 }
 
 void ibt_put_record_mad(struct ibt_text *text, const struct ibt_class *class, const void *record)

@@ -95,6 +95,21 @@ static void ibt_reveal_keys(u8 *copy)
 		     true);
 }
 
+/* An answer has its REQ's transaction ID, and as its second word the REQ's first. */
+static u64 ibt_protocol_key(const struct ibt_mad *mad)
+{
+	const u8 *ids = mad->bytes + IBT_MAD_HEADER_SIZE;
+
+	return ibt_note_key(IBT_NOTE_PROTOCOL, ibt_be64(mad->bytes + IBT_MAD_TID),
+			    ibt_be32(ibt_mad_is(mad, "REQ") ? ids : ids + 4));
+}
+
+static void ibt_recall_protocol(struct ibt_mad *mad)
+{
+	if (mad->length == IBT_MAD_SIZE && (ibt_mad_is(mad, "REP") || ibt_mad_is(mad, "REJ")))
+		ibt_mad_answers(mad, ibt_recall(ibt_protocol_key(mad)));
+}
+
 /* Fills @out in from this CPU's copy of the MAD. */
 static void ibt_set_mad(struct ibt_mad_fields *out, s64 length)
 {
@@ -102,7 +117,11 @@ static void ibt_set_mad(struct ibt_mad_fields *out, s64 length)
 	struct ibt_mad mad;
 
 	ibt_mad_open(&mad, bytes, length, false);
+	if (mad.protocol != IBT_UNKNOWN && ibt_mad_is(&mad, "REQ"))
+		ibt_note(ibt_protocol_key(&mad), mad.protocol);
+	ibt_recall_protocol(&mad);
 	*out = ibt_unknown_mad;
+	out->mad_protocol = mad.protocol;
 	out->mad_mark = mad.mark;
 	out->mad_length = length;
 	ibt_fill_mad(out, bytes, READ_ONCE(ibt_script_has_keys));
@@ -310,6 +329,7 @@ static __maybe_unused void ibt_open_script_mad(struct ibt_mad *mad, unsigned lon
 	if (!has_keys)
 		ibt_mad_blank_keys(cpu->scratch, length);
 	ibt_mad_open(mad, cpu->scratch, length, has_keys);
+	ibt_recall_protocol(mad);
 }
 
 static void ibt_mad_is_armed(unsigned int event)

@@ -43,6 +43,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	ibt_mad_blank_keys(bytes, (s64)size);
 	/* With a name, the length is in turn the MAD's own and too long. */
 	ibt_mad_open(&mad, bytes, (s64)(size % 2 ? size : kept), true);
+	ibt_mad_answers(&mad, (s64)size % 4);
 	check_fields(&mad);
 	ibt_mad_number_of(&mad, name);
 	ibt_mad_status_value(name);

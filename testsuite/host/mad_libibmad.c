@@ -97,6 +97,9 @@ static bool agrees_once(const struct run *run, const char *name, enum MAD_FIELDS
 	if (!ibt_mad_find(&mad, name, &item))
 		return false;
 	mad_decode_field(bytes + run->offset, field, &theirs);
+	/* An MTU or a rate that is not set. */
+	if (!ibt_mad_known(&mad, &item))
+		return !theirs.narrow;
 	if (ibt_mad_is_number(item.field))
 		return (u64)ibt_mad_number(&mad, &item) ==
 		       (item.field->width > 32 ? theirs.wide : theirs.narrow);

@@ -190,7 +190,12 @@ has "and so is CTF" ctf.txt 'name = "PortMalformedPktErrors", value = "40000"'
 dissects() {
 	local attribute=$1 prefix=$2 pair options=() ours=''
 	for pair in "${@:3}"; do
-		ours+=",.fields.${pair%:*}" pair=${pair#*:}
+		# To tshark, an MTU or a rate that is not set is 0.
+		case $pair in
+		MTU | Rate) ours+=",(.fields.$pair // 0)" ;;
+		*) ours+=",.fields.${pair%:*}" ;;
+		esac
+		pair=${pair#*:}
 		options+=(-e "infiniband.$prefix.${pair,,}")
 	done
 	same "tshark reads the same $attribute" \

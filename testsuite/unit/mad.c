@@ -80,6 +80,71 @@ static void a_service_id_tells_whose_private_data_it_is(void **state)
 	assert_non_null(strstr(decoded(256), " ServiceQPN=0x48 DatagramQPN=0x49 ReceiveMTU=65524"));
 }
 
+static const char *answer_to(s64 protocol)
+{
+	static char line[4096];
+	struct ibt_text text = ibt_text_in(line, sizeof(line));
+
+	ibt_mad_open(&mad, bytes, 256, false);
+	ibt_mad_answers(&mad, protocol);
+	ibt_put_mad(&text, &mad);
+	return ibt_text_finish(&text);
+}
+
+static void nvme_is_known_by_its_port_or_its_form(void **state)
+{
+	start(7, 2, 0x10, 0);
+	memcpy(bytes + 32, "\0\0\0\0\1\x06\x11\x44", 8);
+	bytes[165] = 0x40;
+	memcpy(bytes + 200, "\0\0\3\0\0\1\xff\0\2\1", 10);
+	assert_non_null(strstr(decoded(256), " DestinationPort=4420 Service=nvme "));
+	assert_non_null(strstr(decoded(256), " QID=3 HRQSIZE=256 HSQSIZE=255 CNTLID=258"));
+	bytes[39]++;
+	assert_null(strstr(decoded(256), " Service="));
+	assert_non_null(strstr(decoded(256), " QID=3 "));
+	bytes[255] = 1;
+	assert_null(strstr(decoded(256), "QID"));
+}
+
+static void an_answer_is_decoded_by_its_request(void **state)
+{
+	start(7, 2, 0x12, 0);
+	bytes[35] = 28;
+	bytes[110] = 2;
+	assert_null(strstr(answer_to(IBT_UNKNOWN), "STS"));
+	assert_non_null(strstr(answer_to(IBT_MAD_PROTOCOL_NVME), " RECFMT=0 STS=INVALID_RECFMT"));
+	bytes[35] = 8;
+	assert_null(strstr(answer_to(IBT_MAD_PROTOCOL_NVME), "STS"));
+	start(7, 2, 0x13, 0);
+	memcpy(bytes + 60, "\0\0\x20\0\0\0\xff\xf4", 8);
+	assert_non_null(strstr(answer_to(IBT_MAD_PROTOCOL_NVME), " CRQSIZE=32"));
+	assert_non_null(
+		strstr(answer_to(IBT_MAD_PROTOCOL_IPOIB), " DatagramQPN=0x2000 ReceiveMTU=65524"));
+	memcpy(bytes + 60, "\xf6\xab\x0e\x18\1\1\3\xff", 8);
+	assert_non_null(strstr(answer_to(IBT_UNKNOWN),
+			       " RemoteInvalidation=1 SendSize=4096 ReceiveSize=262144"));
+}
+
+static void a_reply_has_its_vendor_in_three_words(void **state)
+{
+	start(7, 2, 0x13, 0);
+	memcpy(bytes + 36, "\0\0\1\xaa\0\0\2\xbb\0\0\3\xcc", 12);
+	assert_non_null(strstr(decoded(256), " LocalQPN=0x1 VendorID=0xaabbcc LocalEECN=0x2 "));
+	assert_null(strstr(decoded(47), "VendorID"));
+}
+
+static void rates_have_a_unit_and_what_is_unset_is_unknown(void **state)
+{
+	start(3, 2, 0x35, 0);
+	assert_non_null(strstr(decoded(256), " MTU=? RateSelector=0 Rate=? "));
+	memcpy(bytes + 110, "\4\2", 2);
+	assert_non_null(strstr(decoded(256), " MTU=2048 RateSelector=0 Rate=2.5Gb/s "));
+	bytes[111] = 16;
+	assert_non_null(strstr(decoded(256), " Rate=100Gb/s "));
+	bytes[111] = 63;
+	assert_non_null(strstr(decoded(256), " Rate=63 "));
+}
+
 static void a_hidden_header_field_has_a_longer_name(void **state)
 {
 	start(1, 1, 0x15, 0);
@@ -168,7 +233,7 @@ static void check_layout(const struct ibt_mad_part *part, unsigned int offset)
 
 	for (const struct ibt_mad_field *f = part->fields; f < part->fields + part->count; f++) {
 		assert_true(f->bit >= end);
-		end = f->bit + f->width;
+		end = f->bit + (f->coding == IBT_CODING_SCATTERED ? 8 : f->width);
 		assert_true(offset * 8 + end <= IBT_MAD_SIZE * 8);
 		assert_true(ibt_mad_is_number(f) ? f->bit % 8 + f->width <= 64 :
 						   (f->bit | f->width) % 8 == 0);
@@ -196,6 +261,10 @@ int test_mad(void)
 		cmocka_unit_test(what_is_not_decoded_is_marked_and_in_hex),
 		cmocka_unit_test(only_a_first_segment_starts_with_a_record),
 		cmocka_unit_test(a_service_id_tells_whose_private_data_it_is),
+		cmocka_unit_test(nvme_is_known_by_its_port_or_its_form),
+		cmocka_unit_test(an_answer_is_decoded_by_its_request),
+		cmocka_unit_test(a_reply_has_its_vendor_in_three_words),
+		cmocka_unit_test(rates_have_a_unit_and_what_is_unset_is_unknown),
 		cmocka_unit_test(a_hidden_header_field_has_a_longer_name),
 		cmocka_unit_test(keys_are_blanked_in_smps),
 		cmocka_unit_test(keys_are_blanked_in_every_record_of_a_table),

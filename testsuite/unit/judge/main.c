@@ -146,6 +146,6 @@ int main(void)
 	int failed = test_cm() + test_rejects() + test_sa() + test_ipoib() + test_ports() +
 		     test_connections();
 
-	failed += test_verbs() + test_rdma_cm();
+	failed += test_verbs() + test_rdma_cm() + test_storage() + test_transport();
 	return failed + cmocka_run_group_tests(tests, NULL, NULL) > 0;
 }

@@ -4,6 +4,7 @@
 
 #include "events.h"
 #include "mad/mad.h"
+#include "read/port_counters.h"
 #include "scene.h"
 
 #define MAX_RULES 1024
@@ -93,6 +94,8 @@ static void set_mad_field(const struct input_event *event, u8 *record, const cha
 
 static const struct ibt_event *event_named(const char *alias)
 {
+	if (!strcmp(alias, counter_event.alias))
+		return &counter_event;
 	for (size_t i = 0; i < IBT_EVENT_COUNT; i++)
 		if (!strcmp(ibt_events[i].alias, alias))
 			return &ibt_events[i];

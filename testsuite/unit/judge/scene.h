@@ -43,6 +43,8 @@ int test_cm(void);
 int test_rejects(void);
 int test_rdma_cm(void);
 int test_sa(void);
+int test_storage(void);
+int test_transport(void);
 int test_ipoib(void);
 int test_verbs(void);
 int test_ports(void);

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "scene.h"
+
+#define RISES " ibtap.counter ibdev=mlx5_0 port=1 interval_ns=1000000000 rise=1 counter="
+
+static const struct scene transport[] = {
+	{ "what healthy traffic moves",
+	  EVENTS("1" RISES "rnr_nak_retry_err", "2" RISES "duplicate_request"), NOTHING },
+	{ "a counter of a later ibtap", EVENTS("1" RISES "new_err"), NOTHING },
+	{ "a cable's errors", EVENTS("1" RISES "symbol_error rise=5", "2" RISES "symbol_error"),
+	  FINDS("transport-errors; harmful:false; count:1; (symbol_error+6); bit errors; !port_rcv") },
+	{ "time-outs alone", EVENTS("1" RISES "local_ack_timeout_err"),
+	  FINDS("transport-errors; harmful:true; not acknowledged in time; !owner") },
+	{ "the gravest counter names the finding",
+	  EVENTS("1" RISES "req_cqe_error", "2" RISES "local_ack_timeout_err rise=7",
+		 "3" RISES "req_transport_retries_exceeded"),
+	  FINDS("transport-errors; work requests failed on mlx5_0 port 1 "
+		"(req_transport_retries_exceeded+1,local_ack_timeout_err+7,req_cqe_error+1)") },
+	{ "each port has its own",
+	  EVENTS("1" RISES "retry_exceeded_err", "2" RISES "retry_exceeded_err port=2",
+		 "99" RISES "retry_exceeded_err"),
+	  FINDS("transport-errors; port:1; count:2", "transport-errors; port:2; count:1") },
+};
+
+int test_transport(void)
+{
+	return PLAY(transport);
+}
