@@ -55,22 +55,18 @@ testsuite_unit_spellings_LDADD = $(CMOCKA_LIBS)
 
 if BUILD_COMMAND
 check_PROGRAMS += testsuite/unit/explain
-testsuite_unit_explain_SOURCES = testsuite/unit/judge/main.c testsuite/unit/judge/scene.c \
-	testsuite/unit/judge/scene.h testsuite/unit/judge/cm.c testsuite/unit/judge/rejects.c \
-	testsuite/unit/judge/rdma_cm.c \
-	testsuite/unit/judge/storage.c testsuite/unit/judge/transport.c ibtap/read/port_counters.c \
-	testsuite/unit/judge/sa.c testsuite/unit/judge/ipoib.c testsuite/unit/judge/ports.c \
-	testsuite/unit/judge/connections.c $(explain_sources) \
-	ibtap/read/connections.c ibtap/output/connections_print.c ibtap/read/event.c ibtap/output/jsonl.c ibtap/util/cli.c \
-	ibtap/util/units.c
-testsuite_unit_explain_SOURCES += testsuite/unit/judge/verbs.c
+testsuite_unit_explain_SOURCES = ibtap/output/connections_print.c ibtap/output/jsonl.c \
+	ibtap/read/connections.c ibtap/read/event.c ibtap/read/port_counters.c ibtap/util/cli.c \
+	ibtap/util/units.c testsuite/unit/judge/cm.c testsuite/unit/judge/connections.c \
+	testsuite/unit/judge/ipoib.c testsuite/unit/judge/main.c testsuite/unit/judge/ports.c \
+	testsuite/unit/judge/rdma_cm.c testsuite/unit/judge/rejects.c testsuite/unit/judge/sa.c \
+	testsuite/unit/judge/scene.c testsuite/unit/judge/scene.h testsuite/unit/judge/storage.c \
+	testsuite/unit/judge/transport.c testsuite/unit/judge/verbs.c $(explain_sources)
 testsuite_unit_explain_CPPFLAGS = $(testsuite_unit_units_CPPFLAGS) \
 	-DMANUAL='"$(abs_srcdir)/man/ibtap-explain.8"'
 testsuite_unit_explain_CFLAGS = $(testsuite_unit_runtime_CFLAGS)
 testsuite_unit_explain_LDADD = runtime/libruntime.a $(CMOCKA_LIBS)
-endif
 
-if BUILD_COMMAND
 check_PROGRAMS += testsuite/unit/schema
 testsuite_unit_schema_SOURCES = testsuite/unit/unit.h testsuite/unit/schema.c ibtap/read/schema.c \
 	ibtap/util/cli.c ibtap/util/units.c

@@ -147,7 +147,7 @@ finds() {
 
 same "every alias fires" "$(jq -r '.probe | select(startswith("rdma_cm."))' healthy.json faults.json | sort -u)" \
 	"$(grep -o '^rdma_cm\.[a-z_.]*' aliases.txt | sort -u)"
-none "each knows its owner" "$(jq -c 'select((.probe // "" | startswith("rdma_cm.")) and .owner == null)' healthy.json faults.json)"
+empty "each knows its owner" jq -c 'select((.probe // "" | startswith("rdma_cm.")) and .owner == null)' healthy.json faults.json
 
 # For a wildcard listener the tracepoint fires twice for a request, and for an adapter's
 # removal, of which the listener is not told.
@@ -180,7 +180,7 @@ same "error has each call that returned one, and no other" \
 	"$(events faults '.probe == "rdma_cm.error"' '.owner, "rdma_cm.\(.call).return", .error' | sort)" \
 	"$(events faults '(.probe | startswith("rdma_cm.")) and (.retval // 0) < 0' '.owner, .probe, .retval' | sort)"
 
-none "healthy programs give no finding" "$(<healthy.findings)"
+empty "healthy programs give no finding" cat healthy.findings
 finds neighbour-unanswered '.count, .saddr, .daddr, .dev_name, .ibdev' "nvme_rdma 1 203.0.113.2 203.0.113.8 roce2 rxe2
 silent4 1 203.0.113.1 203.0.113.9 roce1 rxe1
 silent6 1 2001:db8::1 2001:db8::9 roce1 rxe1"

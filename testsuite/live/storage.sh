@@ -218,10 +218,10 @@ sent() {
 		[$4] | map(tostring) | join(\" \")" "$1.json"
 }
 
-none "NVMe and NFS, from connecting through I/O to leaving, give no finding" "$(<healthy.findings)"
+empty "NVMe and NFS, from connecting through I/O to leaving, give no finding" cat healthy.findings
 same "their I/O passes none of the points in the storage drivers" \
 	"$(awk '{ hits += $2 } END { print (NR >= 7), hits }' hits.txt)" "1 0"
-none "nor does a healthy ibv_rc_pingpong give one" "$(<pingpong.findings)"
+empty "nor does a healthy ibv_rc_pingpong give one" cat pingpong.findings
 has "which has run" pingpong.txt '^2 iters in'
 
 # The admin queue has 32 entries, the other what -Q has said, and the sizes are zero-based.
