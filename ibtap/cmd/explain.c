@@ -105,10 +105,9 @@ static size_t print_findings(struct judge *judge, bool json)
 static int explain(int argc, char **argv)
 {
 	static const char *const formats[] = { "text", "json", NULL };
-	static const struct option options[] = { { "format", required_argument, NULL, 'F' },
-						 NOW_OPTIONS,
-						 FILTER_OPTIONS,
-						 { 0 } };
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'F' }, NOW_OPTIONS, FILTER_OPTIONS, { 0 }
+	};
 	struct now now = now_begin(argc, argv);
 	const struct input_event *event;
 	struct trace_filter filter = { 0 };
@@ -156,6 +155,7 @@ const struct command explain_command = {
 	"       ibtap explain [OPTION]... --duration TIME\n\n"
 	"Prints findings, the worst first, from recordings of the set faults; or records\n"
 	"that set while COMMAND runs, or for a time, and explains what it has seen.\n\n"
-	"  --format text|json  paragraphs (the default), or one JSON object a finding\n" NOW_USAGE FILTER_USAGE,
+	"  --format text|json  paragraphs (the default), or one JSON object a finding\n" NOW_USAGE
+		FILTER_USAGE,
 	explain
 };

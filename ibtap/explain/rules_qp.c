@@ -26,10 +26,11 @@ RULE(path_mtu_exceeded) = {
 			 "{dev_name} is {link_mtu}",
 	.advice = "The kernel accepts this. Small messages arrive, but a full packet does not fit "
 		  "the link, so a larger one hangs or ends in RETRY_EXC_ERR (12).",
-	.steps = STEPS({ ALWAYS,
-			 "Use[ a path MTU of {active_mtu}, which is] the port's active_mtu, or raise "
-			 "the MTU of both interfaces and the switches to {needed_mtu} or more:",
-			 "ip link show dev {dev_name}" }),
+	.steps = STEPS(
+		{ ALWAYS,
+		  "Use[ a path MTU of {active_mtu}, which is] the port's active_mtu, or raise "
+		  "the MTU of both interfaces and the switches to {needed_mtu} or more:",
+		  "ip link show dev {dev_name}" }),
 };
 
 RULE(gid_lost) = {
@@ -55,14 +56,15 @@ RULE(gid_unused) = {
 	.evidence = "gid_index gid_type dev_name users",
 	.summary = "{saddr} was removed from {dev_name}; no queue pair used it as GID index "
 		   "{gid_index} of {ibdev} port {port}",
-	.steps = STEPS({ "users!=0",
-			 "An address handle or an rdma_cm ID, such as a listener, still held it, and "
-			 "can no longer use it.",
-			 NULL },
-		       { ALWAYS,
-			 "A program that is set to this index will now fail, or get another address. "
-			 "The addresses are now:",
-			 SHOW_ADDRESSES }),
+	.steps = STEPS(
+		{ "users!=0",
+		  "An address handle or an rdma_cm ID, such as a listener, still held it, and "
+		  "can no longer use it.",
+		  NULL },
+		{ ALWAYS,
+		  "A program that is set to this index will now fail, or get another address. "
+		  "The addresses are now:",
+		  SHOW_ADDRESSES }),
 };
 
 RULE(qp_error) = {
@@ -70,8 +72,9 @@ RULE(qp_error) = {
 	.severity = FAILURE,
 	.key = "ibdev owner event daddr dlid",
 	.evidence = "owner_pid port qpn qp_type cq",
-	.summary = OWNER "{ibdev} reported {event}[ for a completion queue{cq?}][, on queue pair {qpn}]"
-			 "[, whose peer is {daddr}][ at LID {peer_lid}]",
+	.summary = OWNER
+	"{ibdev} reported {event}[ for a completion queue{cq?}][, on queue pair {qpn}]"
+	"[, whose peer is {daddr}][ at LID {peer_lid}]",
 	.steps = STEPS(
 		{ "event=CQ_ERR",
 		  "The completion queue has overrun, and its queue pairs can no longer be used. Make "
@@ -141,7 +144,8 @@ static void add_peer(struct finding *finding, const struct finding *qp)
 {
 	const char *gid = fact_text(qp, "dgid");
 
-	fact_set_text(finding, "daddr", strstr(gid, "::ffff:") == gid ? strrchr(gid, ':') + 1 : gid);
+	fact_set_text(finding, "daddr",
+		      strstr(gid, "::ffff:") == gid ? strrchr(gid, ':') + 1 : gid);
 	if (fact_number(qp, "dlid") > 0)
 		fact_set_number(finding, "peer_lid", fact_number(qp, "dlid"));
 	facts_inherit(finding, qp);

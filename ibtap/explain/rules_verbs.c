@@ -9,16 +9,27 @@
 /* A library that looks for the most inline data tries again at once. */
 #define SEARCH_NS (100 * NS_PER_MS)
 
+/* A verb undoes what it has made, with further commands, before it returns. */
+#define FIRMWARE_NS (100 * NS_PER_MS)
+
 #define CALL "owner_pid verb error "
 #define SIZES "cqe max_send_wr max_recv_wr max_sge max_inline_data "
 #define STATES "qpn qp_type old_state new_state attr_mask "
 #define SOURCE "sgid_index sgid gid_type dev_name dgid "
 #define FAILED OWNER "{verb} failed[ on {ibdev}] with {error}"
-#define ARGUMENTS                                                                     \
-	"[; port {port}][; {length} bytes][; cqe {cqe}][; max_send_wr {max_send_wr}]" \
-	"[, max_recv_wr {max_recv_wr}][, max_sge {max_sge}]"                          \
+#define ARGUMENTS                                                                      \
+	"[; port {port}][; {length} bytes][; cqe {cqe}][; max_send_wr {max_send_wr}]"  \
+	"[, max_recv_wr {max_recv_wr}][, max_sge {max_sge}]"                           \
 	"[, max_inline_data {max_inline_data}][; queue pair {qpn}][ from {old_state}]" \
 	"[ to {new_state}][ with {attributes}][; peer {daddr}]"
+#define FIRMWARE "[; the firmware refused {fw_opcode} with {fw_status}, syndrome {syndrome}]"
+#define SYNDROME_STEP                                                                         \
+	{                                                                                     \
+		"syndrome",                                                                   \
+			"The syndrome {syndrome} stands for the very check that failed. The " \
+			"adapter's vendor can look it up, with the firmware's version:",      \
+			"ibv_devinfo -d {ibdev}"                                              \
+	}
 #define SHOW_ADAPTER "ibv_devinfo -v -d {ibdev}"
 
 RULE(memlock_exceeded) = {
@@ -40,7 +51,7 @@ RULE(mr_failed) = {
 	.severity = FAILURE,
 	.key = "ibdev owner verb error access",
 	.evidence = "owner_pid address length",
-	.summary = FAILED "[: {length} bytes][ at {address}][, access {access_str}]",
+	.summary = FAILED "[: {length} bytes][ at {address}][, access {access_str}]" FIRMWARE,
 	.steps = STEPS(
 		{ "error=-14(EFAULT)",
 		  "The kernel could not pin that range. All of it must be mapped, and writable if "
@@ -55,7 +66,8 @@ RULE(mr_failed) = {
 		  "The limit on locked memory was not the cause. The host may be short of memory, or "
 		  "the adapter of regions. Count those that exist:",
 		  "rdma resource show {ibdev}" },
-		{ "else", "See the messages of the adapter's driver:", SHOW_KERNEL_LOG }),
+		{ "else", "See the messages of the adapter's driver:", SHOW_KERNEL_LOG },
+		SYNDROME_STEP),
 };
 
 #define GID_RULE(name, what, why)                                                                \
@@ -77,8 +89,8 @@ RULE(mr_failed) = {
 			  "No GID of this port suits the peer. Give the port's interface an IP " \
 			  "address of the peer's kind, or use another address of the peer.",     \
 			  NULL },                                                                \
-			{ ALWAYS, "The port's GIDs are now:",                                    \
-			  SHOW_ADAPTER " -i {port} | grep GID" }),                               \
+			{ ALWAYS,                                                                \
+			  "The port's GIDs are now:", SHOW_ADAPTER " -i {port} | grep GID" }),   \
 	}
 
 GID_RULE(gid_empty, "asked for GID index {sgid_index}, where the port has no GID", NULL);
@@ -124,8 +136,9 @@ RULE(transition_mask) = {
 	.severity = FAILURE,
 	.key = "ibdev owner old_state new_state missing_mask extra_mask",
 	.evidence = CALL STATES,
-	.summary = OWNER "the change of {qp_type} queue pair {qpn} on {ibdev} from {old_state} to "
-			 "{new_state}[ lacks {missing}][ and{missing?}{extra?}][ must not have {extra}]",
+	.summary = OWNER
+	"the change of {qp_type} queue pair {qpn} on {ibdev} from {old_state} to "
+	"{new_state}[ lacks {missing}][ and{missing?}{extra?}][ must not have {extra}]",
 	.advice = "Correct the mask that modify_qp is given; its names there start with IBV_QP_. "
 		  "ibv_modify_qp(3) lists what each step needs.",
 };
@@ -135,7 +148,7 @@ RULE(verb_failed) = {
 	.severity = FAILURE,
 	.key = "ibdev owner verb error",
 	.evidence = "owner_pid port length " SIZES STATES SOURCE "dlid path_mtu",
-	.summary = FAILED ARGUMENTS,
+	.summary = FAILED ARGUMENTS FIRMWARE,
 	.steps = STEPS(
 		{ "error=-16(EBUSY) verb=dealloc_pd|destroy_cq|destroy_srq|destroy_qp|dereg_mr",
 		  "Something still uses it. Destroy objects in the opposite order to their making, "
@@ -153,8 +166,10 @@ RULE(verb_failed) = {
 		  "The host may be short of memory, or the adapter of such objects. Count those that "
 		  "exist:",
 		  "rdma resource show {ibdev}" },
-		{ "else", "Compare the arguments with the adapter's ports and limits:", SHOW_ADAPTER },
-		{ "else", "The adapter's driver may have logged its reason:", SHOW_KERNEL_LOG }),
+		{ "else",
+		  "Compare the arguments with the adapter's ports and limits:", SHOW_ADAPTER },
+		{ "else", "The adapter's driver may have logged its reason:", SHOW_KERNEL_LOG },
+		SYNDROME_STEP),
 };
 
 RULE(verb_tried) = {
@@ -162,7 +177,7 @@ RULE(verb_tried) = {
 	.severity = HARMLESS,
 	.key = "ibdev owner verb error",
 	.evidence = "owner_pid length " SIZES STATES,
-	.summary = FAILED ARGUMENTS,
+	.summary = FAILED ARGUMENTS FIRMWARE,
 	.advice =
 		"Libraries and drivers make such calls to learn what an adapter can do. This matters "
 		"only if the program itself has complained.",
@@ -279,16 +294,35 @@ static struct finding *new_finding(const struct input_event *event)
 			   event);
 }
 
-static const char *search_id(const struct input_event *event)
+static const char *thread_id(const struct input_event *event)
 {
 	return local_id(event->file, "%d", event->stamp.pid);
 }
 
 static struct memo *search_in_progress(const struct judge *judge, const struct input_event *event)
 {
-	struct memo *search = memo_find(judge, TOPIC_QP_SEARCH, search_id(event));
+	struct memo *search = memo_find(judge, TOPIC_QP_SEARCH, thread_id(event));
 
 	return search && event->wall_ns - search->time_ns < SEARCH_NS ? search : NULL;
+}
+
+static void on_command_error(struct judge *judge, const struct input_event *event)
+{
+	static const struct rule refused = { .key = "fw_opcode fw_status syndrome",
+					     .evidence = "" };
+
+	memo_add(judge, TOPIC_FIRMWARE, thread_id(event), MEMO_CONTEXT,
+		 finding_new(&refused, event));
+}
+
+static void add_syndrome(struct judge *judge, struct finding *finding,
+			 const struct input_event *event)
+{
+	struct memo *refused = memo_find(judge, TOPIC_FIRMWARE, thread_id(event));
+
+	if (refused && event->wall_ns - refused->time_ns < FIRMWARE_NS)
+		facts_inherit(finding, refused->finding);
+	memo_cancel(judge, refused);
 }
 
 static void on_error(struct judge *judge, const struct input_event *event)
@@ -296,6 +330,7 @@ static void on_error(struct judge *judge, const struct input_event *event)
 	struct finding *finding = new_finding(event);
 	struct memo *search = search_in_progress(judge, event);
 
+	add_syndrome(judge, finding, event);
 	if (finding->rule != &verb_failed || event_number(event, "error") != -EINVAL ||
 	    event_number(event, "max_inline_data") <= 0) {
 		judge_report(judge, finding);
@@ -303,8 +338,8 @@ static void on_error(struct judge *judge, const struct input_event *event)
 		finding_merge(search->finding, finding);
 		search->time_ns = event->wall_ns;
 	} else {
-		memo_add(judge, TOPIC_QP_SEARCH, search_id(event), MEMO_PENDING, finding)->doubt_ns =
-			SEARCH_NS;
+		memo_add(judge, TOPIC_QP_SEARCH, thread_id(event), MEMO_PENDING, finding)
+			->doubt_ns = SEARCH_NS;
 	}
 }
 
@@ -320,4 +355,5 @@ static void on_qp_change(struct judge *judge, const struct input_event *event)
 	memo_end(judge, search);
 }
 
-TRIGGERS({ "ib_verbs.error", on_error }, { "ib_verbs.qp_change", on_qp_change });
+TRIGGERS({ "ib_verbs.error", on_error }, { "ib_verbs.qp_change", on_qp_change },
+	 { "ib_mlx5.command_error", on_command_error });

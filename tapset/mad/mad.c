@@ -77,7 +77,7 @@ static bool ibt_mad_starts_with_record(const struct ibt_mad *mad)
 	       (!length || length > IBT_SA_DATA - IBT_RMPP_END);
 }
 
-static bool ibt_mad_is(const struct ibt_mad *mad, const char *attribute)
+static bool ibt_mad_attr_is(const struct ibt_mad *mad, const char *attribute)
 {
 	return mad->attribute && !strcmp(mad->attribute->name, attribute);
 }
@@ -121,11 +121,11 @@ void ibt_mad_answers(struct ibt_mad *mad, s64 protocol)
 {
 	if (mad->protocol != IBT_UNKNOWN)
 		return;
-	if (protocol == IBT_MAD_PROTOCOL_IPOIB && ibt_mad_is(mad, "REP"))
+	if (protocol == IBT_MAD_PROTOCOL_IPOIB && ibt_mad_attr_is(mad, "REP"))
 		ibt_mad_add_private(mad, protocol, IBT_PART_IPOIB_REP, IBT_REP_PRIVATE_AT);
-	else if (protocol == IBT_MAD_PROTOCOL_NVME && ibt_mad_is(mad, "REP"))
+	else if (protocol == IBT_MAD_PROTOCOL_NVME && ibt_mad_attr_is(mad, "REP"))
 		ibt_mad_add_private(mad, protocol, IBT_PART_NVME_REP, IBT_REP_PRIVATE_AT);
-	else if (protocol == IBT_MAD_PROTOCOL_NVME && ibt_mad_is(mad, "REJ") &&
+	else if (protocol == IBT_MAD_PROTOCOL_NVME && ibt_mad_attr_is(mad, "REJ") &&
 		 ibt_mad_number_of(mad, "Reason") == IBT_CM_REJ_REASON_CONSUMER_DEFINED &&
 		 ibt_mad_number_of(mad, "MessageREJected") == IBT_MAD_REJECTED_REQ)
 		ibt_mad_add_private(mad, protocol, IBT_PART_NVME_REJ, IBT_REJ_PRIVATE_AT);
@@ -134,15 +134,15 @@ void ibt_mad_answers(struct ibt_mad *mad, s64 protocol)
 /* Only a request has a service ID, which tells whose private data it carries. */
 static void ibt_mad_add_service(struct ibt_mad *mad)
 {
-	bool is_req = ibt_mad_is(mad, "REQ");
+	bool is_req = ibt_mad_attr_is(mad, "REQ");
 	u8 private_data = is_req ? IBT_REQ_PRIVATE_AT : IBT_SIDR_REQ_PRIVATE_AT;
 	u64 prefix;
 	s64 port;
 	int version;
 
-	if (ibt_mad_is(mad, "REP") && ibt_mad_has_nfs_at(mad, IBT_REP_PRIVATE_AT))
+	if (ibt_mad_attr_is(mad, "REP") && ibt_mad_has_nfs_at(mad, IBT_REP_PRIVATE_AT))
 		ibt_mad_add_private(mad, IBT_MAD_PROTOCOL_NFS, IBT_PART_NFS, IBT_REP_PRIVATE_AT);
-	if (!is_req && !ibt_mad_is(mad, "SIDR_REQ"))
+	if (!is_req && !ibt_mad_attr_is(mad, "SIDR_REQ"))
 		return;
 	prefix = (u64)ibt_mad_number_of(mad, "ServiceID") >> 24;
 	/* Linux's prefix for IPoIB, and the RFC's. */

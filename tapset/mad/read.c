@@ -101,12 +101,13 @@ static u64 ibt_protocol_key(const struct ibt_mad *mad)
 	const u8 *ids = mad->bytes + IBT_MAD_HEADER_SIZE;
 
 	return ibt_note_key(IBT_NOTE_PROTOCOL, ibt_be64(mad->bytes + IBT_MAD_TID),
-			    ibt_be32(ibt_mad_is(mad, "REQ") ? ids : ids + 4));
+			    ibt_be32(ibt_mad_attr_is(mad, "REQ") ? ids : ids + 4));
 }
 
 static void ibt_recall_protocol(struct ibt_mad *mad)
 {
-	if (mad->length == IBT_MAD_SIZE && (ibt_mad_is(mad, "REP") || ibt_mad_is(mad, "REJ")))
+	if (mad->length == IBT_MAD_SIZE &&
+	    (ibt_mad_attr_is(mad, "REP") || ibt_mad_attr_is(mad, "REJ")))
 		ibt_mad_answers(mad, ibt_recall(ibt_protocol_key(mad)));
 }
 
@@ -117,7 +118,7 @@ static void ibt_set_mad(struct ibt_mad_fields *out, s64 length)
 	struct ibt_mad mad;
 
 	ibt_mad_open(&mad, bytes, length, false);
-	if (mad.protocol != IBT_UNKNOWN && ibt_mad_is(&mad, "REQ"))
+	if (mad.protocol != IBT_UNKNOWN && ibt_mad_attr_is(&mad, "REQ"))
 		ibt_note(ibt_protocol_key(&mad), mad.protocol);
 	ibt_recall_protocol(&mad);
 	*out = ibt_unknown_mad;

@@ -49,7 +49,8 @@ static unsigned long ibt_command_file(unsigned long attrs)
 
 static unsigned long ibt_command_device(unsigned long attrs)
 {
-	unsigned long device = ibt_pointer(ibt_command_file(attrs) + IBT_AT(ib_uverbs_file, device));
+	unsigned long device =
+		ibt_pointer(ibt_command_file(attrs) + IBT_AT(ib_uverbs_file, device));
 
 	return ibt_pointer(device + IBT_AT(ib_uverbs_device, ib_dev));
 }
@@ -75,10 +76,10 @@ static void ibt_set_qp_of_object(struct ibt_verb *verb, unsigned long object)
 		ibt_set_qp(verb, ibt_pointer(object + IBT_AT(ib_uobject, object)));
 }
 
-#define IBT_COMMAND_MEMORY(attrs, command)                                   \
-	((struct ibt_verb_memory_fields){                                    \
-		.address = IBT_COMMAND(attrs, u64, command, start),          \
-		.length = IBT_COMMAND(attrs, u64, command, length),          \
+#define IBT_COMMAND_MEMORY(attrs, command)                          \
+	((struct ibt_verb_memory_fields){                           \
+		.address = IBT_COMMAND(attrs, u64, command, start), \
+		.length = IBT_COMMAND(attrs, u64, command, length), \
 		.access = IBT_COMMAND(attrs, u32, command, access_flags) })
 
 static void ibt_ask_for_ah(struct ibt_verb *verb, unsigned long attrs)
@@ -116,7 +117,8 @@ static void ibt_read_arguments(struct ibt_verb *verb, unsigned long attrs)
 		break;
 	case IBT_VERB_MODIFY_QP:
 		ibt_set_qp_of_object(
-			verb, ibt_object_of_handle(attrs, IBT_COMMAND(attrs, u32, modify_qp, qp_handle)));
+			verb,
+			ibt_object_of_handle(attrs, IBT_COMMAND(attrs, u32, modify_qp, qp_handle)));
 		ibt_ask_for_state(verb, IBT_COMMAND(attrs, u32, modify_qp, attr_mask),
 				  IBT_COMMAND(attrs, u8, modify_qp, qp_state),
 				  IBT_COMMAND(attrs, u8, modify_qp, port_num));

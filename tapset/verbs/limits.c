@@ -85,7 +85,8 @@ static void ibt_check_cgroups(struct ibt_verb *verb)
 
 	for (depth = 0; depth < IBT_MAX_CGROUP_DEPTH && group && !verb->cgroup; depth++) {
 		if (ibt_check_pools(verb, group + offsetof(struct rdma_cgroup, rpools)))
-			verb->cgroup = ibt_pointer(group + offsetof(struct rdma_cgroup, css.cgroup));
+			verb->cgroup =
+				ibt_pointer(group + offsetof(struct rdma_cgroup, css.cgroup));
 		group = ibt_pointer(group + offsetof(struct rdma_cgroup, css.parent));
 	}
 }

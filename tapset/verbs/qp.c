@@ -60,7 +60,8 @@ static void ibt_set_qp(struct ibt_verb *verb, unsigned long qp)
 
 static __maybe_unused struct ibt_verb *ibt_qp_changed(unsigned long qp, int action)
 {
-	struct ibt_verb *verb = ibt_new_verb(IBT_UNKNOWN, 0, ibt_pointer(qp + IBT_AT(ib_qp, device)));
+	struct ibt_verb *verb =
+		ibt_new_verb(IBT_UNKNOWN, 0, ibt_pointer(qp + IBT_AT(ib_qp, device)));
 	unsigned long source = ibt_pointer(qp + IBT_AT(ib_qp, av_sgid_attr));
 
 	ibt_set_qp(verb, qp);

@@ -29,6 +29,17 @@ measure() {
 	done >>costs.txt
 }
 
+# each FUNCTION COUNT: the instructions for one of its steps, as the median of three.
+each() {
+	local start middle
+	"$1" 1 >/dev/null
+	for _ in 1 2 3; do
+		start=$(busy) && "$1" 1 >/dev/null
+		middle=$(busy) && "$1" $(($2 + 1)) >/dev/null
+		echo $((($(busy) - 2 * middle + start) / $2))
+	done | sort -n | sed -n 2p
+}
+
 # The median of the three.
 print_costs() {
 	awk 'function median(a, b, c) { return (a - b) * (a - c) <= 0 ? a : (b - a) * (b - c) <= 0 ? b : c }

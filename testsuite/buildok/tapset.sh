@@ -14,7 +14,7 @@ points() {
 events='(state_change|reject|sidr_reject|drop|completion_error|tx_stall|pkey_missing|join_failed)'
 stap -L 'ib_cm.*, ib_ipoib.*, ib_ipoib.*.*, ib_cm.*.return, ib_ipoib.*.*.return, ib_mad.*, ib_sa.*, ib_core.*, ib_verbs.*' >listing.txt
 stap -L 'ib_ipoib.UD.ipoib_send.posted, ib_ipoib.CM.ipoib_cm_send.posted' >>listing.txt
-stap -L 'rdma_cm.*' >>listing.txt
+stap -L 'rdma_cm.*, ib_mlx5.*' >>listing.txt
 awk '/^#/ { next }
      /^\t/ { for (i = 1; i <= NF; i++) for (v = 2; v <= n; v++) print head[1] "." $i, head[v]; next }
      { n = split($0, head) }' "$src/testsuite/buildok/names.txt" | sort -u >promised.txt
@@ -54,6 +54,19 @@ offered() {
 empty "each hit of ib_ipoib.* has the interface" comm -13 <(offered ib_ipoib) <(printf '%s\n' argstr dev_name mode name)
 empty "each hit of ib_cm.* has the connection" comm -13 <(offered ib_cm) \
 	<(grep -m 1 '^ib_cm ' "$src/testsuite/buildok/names.txt" | cut -d' ' -f2- | xargs -n 1 | sort)
+
+# Linux 5.10 has no such function. No emulator has this adapter, so this is all that can be checked.
+if [[ ${IBTAP_LAB_ROW-} != debian11 ]]; then
+	stap -v -p2 -e 'probe ib_mlx5.command_error { println(fw_opcode, syndrome) }' >mlx5.txt
+	same "mlx5's debug info has the arguments of a command's answer" \
+		"$(grep -oE '_dwarf_tvar_get_(err|opcode|out)_' mlx5.txt | sort -u | cut -d_ -f5 | xargs)" "err opcode out"
+fi
+lab exec sh -c 'cat /usr/src/linux-headers-*common/include/linux/mlx5/mlx5_ifc.h /usr/src/linux-headers-*common/include/linux/mlx5/device.h' |
+	perl -ne 'print "$1 ", hex $2, "\n" if /^\s*(MLX5_CMD_(?:OP|STAT)_\w+)\s*= (0x\w+)/' | sort >mlx5_kernel.txt
+perl -ne 'if (/^\S/) { ($prefix) = /^enum \S+ (\S+)/; $next = 0; next } next unless $prefix;
+	for (split) { ($name, $value) = split /=/; $next = oct $value if $value =~ /^0x/; $next = $value if $value =~ /^\d+$/;
+		print "$prefix$name ", $next++, "\n" }' "$src/tapset/mlx5/mlx5.def" | sort >mlx5_ours.txt
+same "and its headers have our opcodes and statuses" "$(comm -12 mlx5_ours.txt mlx5_kernel.txt)" "$(<mlx5_ours.txt)"
 
 stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_send { println(dev_name) }' >lazy.txt
 same "only the group of a variable in use is read" "$(sed -n '/^# probes/,$p' lazy.txt | grep -o '_ib_read_[a-z_]*(' | wc -l)" 1

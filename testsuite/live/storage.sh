@@ -89,6 +89,24 @@ scene_healthy() {
 	umount /tmp/mount
 }
 
+# Soft-RoCE raises no event itself.
+scene_events() {
+	local driver
+	connect_nvme 120
+	mount_nfs
+	for driver in rxe1:nvme_rdma rxe2:nvmet_rdma rxe2:rpcrdma; do
+		fabric fault qp-event "${driver%:*}" "$(qp_of "${driver%:*}" "${driver#*:}")" 3
+	done
+	nvme disconnect -n lab
+	umount /tmp/mount
+}
+
+# qp_of ADAPTER DRIVER: the first, by the kernel's own list.
+qp_of() {
+	rdma resource show cm_id link "$1/1" | awk -v driver="[$2]" 'index($0, driver) && / lqpn / && !found++ {
+		for (i = 1; i < NF; i++) if ($i == "lqpn") print $(i + 1) }' | tee -a qpns.txt
+}
+
 scene_rejected() {
 	cmpeer connect --data xy 203.0.113.2 4420 || true
 }
@@ -187,6 +205,7 @@ guest() {
 	staprun -L "$modules/ofed_faults.ko" quiet=1
 	play healthy mad
 	play rejected mad
+	play events
 	play pingpong
 	play silent
 	play stopped --ring 1M --until-fault --kind transport-errors
@@ -202,7 +221,7 @@ scene_stopped() {
 }
 in_guest --icount --timeout 900 --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
-for name in healthy rejected pingpong silent stopped vanished clients servers infiniband; do
+for name in healthy rejected events pingpong silent stopped vanished clients servers infiniband; do
 	lab exec ibtap explain --format json $name.dat >$name.findings
 	lab exec ibtap report --format json $name.dat >$name.json
 done
@@ -236,6 +255,10 @@ finds "whose finding has the status" rejected '.service, .private_data, .nvme_st
 	"cm-rejected-by-kernel nvme 00000200 INVALID_RECFMT"
 same "IPoIB's reply has the QPN in its sender's address" \
 	"$(sent infiniband REP ipoib '.DatagramQPN, .ReceiveMTU' | grep -c "^$((0x$(cut -d: -f2-4 address.txt | tr -d :))) 65524\$")" 1
+
+finds "qp-error, of each driver that asks for events" events '.owner, .event_str, .qpn, .daddr' \
+	"$(printf 'qp-error %s QP_ACCESS_ERR %s 203.0.113.%s\n' nvme_rdma "$(sed -n 1p qpns.txt)" 2 \
+		nvmet_rdma "$(sed -n 2p qpns.txt)" 1 rpcrdma "$(sed -n 3p qpns.txt)" 1)"
 
 has "ibv_rc_pingpong sees status 12" silent.txt 'transport retry counter exceeded \(12\)'
 finds "transport-errors, with the counter's rise" silent '.harmful, .ibdev, (.counters | split(",")[0])' \

@@ -13,12 +13,16 @@
 #define REMOVED " ib_verbs.gid_change ibdev=mlx5_0 port=1 action=removed dev_name=eth0 "
 #define UNUSED REMOVED "gid=::ffff:10.0.0.1 gid_index=2 users=0 qps=0 "
 #define USED REMOVED "gid=::ffff:10.0.0.1 gid_index=3 users=3 qps=3 qpn=0x11 owner=app "
+#define REFUSED \
+	" ib_mlx5.command_error fw_opcode=INIT2RTR_QP fw_status=BAD_PARAM_ERR syndrome=0x7b3ea5"
 #define INLINE FAILS(create_qp, -22) "max_send_wr=1 max_inline_data="
 
 static const struct scene failures[] = {
 	{ "the limit on locked memory, through two verbs",
-	  EVENTS("1" FAILS(create_cq, -12) "limit_name=memlock asked=8192 pinned=61440 limit_value=65536",
-		 "2" FAILS(reg_mr, -12) "limit_name=memlock asked=9999 pinned=61440 limit_value=65536"),
+	  EVENTS("1" FAILS(create_cq,
+			   -12) "limit_name=memlock asked=8192 pinned=61440 limit_value=65536",
+		 "2" FAILS(reg_mr,
+			   -12) "limit_name=memlock asked=9999 pinned=61440 limit_value=65536"),
 	  FINDS("memlock-exceeded; count:2; app: create_cq asked to pin 8192 bytes with 61440; is 65536 bytes; limits.conf") },
 	{ "memory that is not there",
 	  EVENTS("1" FAILS(reg_mr, -14) "address=0x7000 length=4096 access=5"),
@@ -53,17 +57,23 @@ static const struct scene failures[] = {
 	{ "a transition that does not exist",
 	  EVENTS("1" MODIFY(-22) "old_state=ERR new_state=RTS attr_mask=1 transition=forbidden"),
 	  FINDS("qp-transition-invalid; from ERR to RTS") },
-	{ "one that no driver was asked about", EVENTS("1" MODIFY(-22) "old_state=RESET new_state=RTR"),
+	{ "one that no driver was asked about",
+	  EVENTS("1" MODIFY(-22) "old_state=RESET new_state=RTR"),
 	  FINDS("qp-transition-invalid; from RESET to RTR") },
 	{ "a wrong mask",
-	  EVENTS("1" MODIFY(-22) "old_state=RESET new_state=INIT missing_mask=0x30 extra_mask=0x40"),
+	  EVENTS("1" MODIFY(
+		  -22) "old_state=RESET new_state=INIT missing_mask=0x30 extra_mask=0x40"),
 	  FINDS("qp-transition-invalid; lacks PKEY_INDEX|PORT and must not have QKEY") },
+	{ "mlx5's firmware refuses", EVENTS("1" REFUSED, "1.01" MODIFY(-22)),
+	  FINDS("verb-failed; refused INIT2RTR_QP with BAD_PARAM_ERR, syndrome 0x7b3ea5; vendor") },
+	{ "a refusal that was long before", EVENTS("1" REFUSED, "2" MODIFY(-22)),
+	  FINDS("verb-failed; !syndrome") },
+	{ "one that fails no verb", EVENTS("1" REFUSED), NOTHING },
 	{ "an object in use", EVENTS("1" FAILS(dealloc_pd, -16)),
 	  FINDS("verb-failed; harmful:true; still uses it") },
 	{ "features are tried", EVENTS("1" FAILS(reg_dmabuf_mr, -9), "2" FAILS(create_srq, -95)),
 	  FINDS("verb-failed; harmful:false", "verb-failed; harmful:false") },
-	{ "a change of state is no trial",
-	  EVENTS("1" MODIFY(-95) "old_state=RTS new_state=SQD"),
+	{ "a change of state is no trial", EVENTS("1" MODIFY(-95) "old_state=RTS new_state=SQD"),
 	  FINDS("verb-failed; harmful:true") },
 	{ "a search for the most inline data",
 	  EVENTS("1" INLINE "4096", "1.05" INLINE "2048", "1.12" QP "created"),
@@ -75,7 +85,8 @@ static const struct scene failures[] = {
 static const struct scene queue_pairs[] = {
 	{ "a healthy queue pair",
 	  EVENTS("1" QP "created", "1" CONNECTS "path_mtu=1024", "2" EVENT "COMM_EST qpn=0x11",
-		 "2" EVENT "SRQ_LIMIT_REACHED", "3" EVENT "QP_LAST_WQE_REACHED", "3" QP "destroyed"),
+		 "2" EVENT "SRQ_LIMIT_REACHED", "3" EVENT "QP_LAST_WQE_REACHED",
+		 "3" QP "destroyed"),
 	  NOTHING },
 	{ "a path MTU beyond the link's", EVENTS("1" CONNECTS "path_mtu=4096"),
 	  FINDS("path-mtu-exceeded; path MTU of 4096, but the MTU of eth0 is 1500; a path MTU of 1024") },
