@@ -99,6 +99,15 @@ void judge_event(struct judge *judge, const struct input_event *event)
 				trigger->run(judge, event);
 }
 
+static void add_service(struct finding *finding)
+{
+	const char *name =
+		ibt_enum_name(&ibt_enums[IBT_ENUM_mad_service], fact_number(finding, "dport"));
+
+	if (name)
+		fact_set_text(finding, "service", name);
+}
+
 struct finding *judge_report(struct judge *judge, struct finding *finding)
 {
 	struct finding *loss = loss_behind(judge, finding);
@@ -109,10 +118,7 @@ struct finding *judge_report(struct judge *judge, struct finding *finding)
 		finding_free(finding);
 		return loss;
 	}
-	fact_set_text(
-		finding, "service",
-		ibt_enum_name(&ibt_enums[IBT_ENUM_mad_service], fact_number(finding, "dport")) ?:
-												 "");
+	add_service(finding);
 	add_port_facts(judge, finding);
 	finding->batch = judge->batch_of ? judge->batch_of(finding, judge->batch_context) : 0;
 	for (size_t i = 0; i < judge->count; i++) {

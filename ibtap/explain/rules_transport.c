@@ -12,8 +12,8 @@
 #define MAX_CANDIDATES 8
 
 #define ROSE " ({counters})"
-#define CANDIDATES                                                      \
-	"[; the likely owner is {owner}[, whose peer is {daddr|dgid}]]" \
+#define CANDIDATES                                                              \
+	"[; the likely owner is {owner}][, whose peer is {daddr|dgid}{owner?}]" \
 	"[; connected queue pairs that are candidates: {candidate_count}]"
 
 static const struct next_step steps[] = {
@@ -164,8 +164,7 @@ static void add_candidates(const struct judge *judge, struct finding *finding, u
 	const struct finding *first = NULL;
 	s64 count = 0;
 
-	for_each_candidate(memo, judge, finding, since_ns)
-	{
+	for_each_candidate(memo, judge, finding, since_ns) {
 		first = first ?: memo->finding;
 		for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
 			differs[i] |= !is(fact_text(first, shared[i]),
@@ -191,10 +190,10 @@ static void add_candidates(const struct judge *judge, struct finding *finding, u
 static bool has_other_program(const struct judge *judge, const struct finding *port,
 			      const struct finding *blamed, u64 since_ns)
 {
-	for_each_candidate(memo, judge, port,
-			   since_ns) if (fact_named(memo->finding, "owner_pid") &&
-					 !is(fact_text(memo->finding, "owner_pid"),
-					     fact_text(blamed, "owner_pid"))) return true;
+	for_each_candidate(memo, judge, port, since_ns)
+		if (fact_named(memo->finding, "owner_pid") &&
+		    !is(fact_text(memo->finding, "owner_pid"), fact_text(blamed, "owner_pid")))
+			return true;
 	return false;
 }
 

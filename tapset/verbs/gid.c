@@ -126,8 +126,7 @@ static void ibt_find_gid_users(struct ibt_verb *verb, unsigned long attr)
 
 	if (IBT_SIZE(rdma_restrack_root) == IBT_NO_MEMBER || ibt_u8(list) == IBT_UNKNOWN)
 		return;
-	xa_for_each((struct xarray *)list, number, entry)
-	{
+	xa_for_each((struct xarray *)list, number, entry) {
 		unsigned long qp = (unsigned long)entry - IBT_AT(ib_qp, res);
 
 		if (seen++ == IBT_MAX_SEARCHED_QPS)

@@ -7,7 +7,20 @@
 
 static const struct ibt_class no_fields;
 
-static void assert_named(const char *name, const char *print_fmt, const char *alias, bool is_return)
+/* libtraceevent crashes on a print format whose fields are not declared. */
+static void declare_fields(struct ibt_text *text, const struct ibt_class *class)
+{
+	const struct ibt_field *field;
+
+	for_each_field(field, class) {
+		ibt_put(text, "\tfield:int ");
+		ibt_put(text, field->name);
+		ibt_put(text, ";\toffset:24;\tsize:4;\tsigned:1;\n");
+	}
+}
+
+static void assert_named(const char *name, const struct ibt_class *class, const char *print_fmt,
+			 const char *alias, bool is_return)
 {
 	struct tep_handle *tep = tep_alloc();
 	struct schema *schema;
@@ -16,8 +29,8 @@ static void assert_named(const char *name, const char *print_fmt, const char *al
 		&format,
 		"name: %s\nID: 1\nformat:\n"
 		"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
-		"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n\nprint fmt: %s\n",
-		name, print_fmt);
+		"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n%s\nprint fmt: %s\n",
+		name, TEXT_OF(8192, declare_fields(&text, class)), print_fmt);
 
 	assert_int_equal(tep_parse_event(tep, format, size, "ofed_any"), 0);
 	schema = schema_from_tep(tep);
@@ -31,8 +44,11 @@ static void assert_named(const char *name, const char *print_fmt, const char *al
 
 static void assert_comes_back(const char *alias, const struct ibt_class *class, bool is_return)
 {
-	assert_named(TEXT_OF(128, ibt_put_event_name(&text, alias)),
-		     TEXT_OF(IBT_PRINT_FMT_SIZE, ibt_put_print_fmt(&text, alias, class)), alias,
+	const char *print_fmt =
+		TEXT_OF(2 * IBT_PRINT_FMT_SIZE, ibt_put_print_fmt(&text, alias, class));
+
+	assert_in_range(strlen(print_fmt), 1, IBT_PRINT_FMT_SIZE - 1);
+	assert_named(TEXT_OF(128, ibt_put_event_name(&text, alias)), class, print_fmt, alias,
 		     is_return);
 }
 
@@ -52,15 +68,16 @@ static void so_does_one_of_a_later_version(void **state)
 
 static void the_first_release_declared_no_alias(void **state)
 {
-	assert_named("ib_cm_state_change", "\"\"", "ib_cm.state_change", false);
-	assert_named("ib_ipoib_UD_ipoib_send_return", "\"%s\", REC->comm",
+	assert_named("ib_cm_state_change", &no_fields, "\"\"", "ib_cm.state_change", false);
+	assert_named("ib_ipoib_UD_ipoib_send_return", &no_fields, "\"%s\", REC->comm",
 		     "ib_ipoib.UD.ipoib_send.return", true);
 }
 
 static void other_text_is_no_alias(void **state)
 {
-	assert_named("ib_cm_reject", "\"\", \"ib_mad.retry\"", "ib_cm.reject", false);
-	assert_named("ib_cm_reject", "\"\", \"ib_cm\033reject\"", "ib_cm.reject", false);
+	assert_named("ib_cm_reject", &no_fields, "\"\", \"ib_mad.retry\"", "ib_cm.reject", false);
+	assert_named("ib_cm_reject", &no_fields, "\"\", \"ib_cm\033reject\"", "ib_cm.reject",
+		     false);
 }
 
 int main(void)

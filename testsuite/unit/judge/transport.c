@@ -2,6 +2,8 @@
 #include "scene.h"
 
 #define RISES " ibtap.counter ibdev=mlx5_0 port=1 interval_ns=1000000000 rise=1 counter="
+#define QP(number) " ib_verbs.qp_change ibdev=mlx5_0 port=1 qp_type=RC qpn=" #number " action="
+#define CONNECTS "modified new_state=RTR remote_qpn=9 dgid=::ffff:10.0.0.2 owner=app owner_pid=7 "
 
 static const struct scene transport[] = {
 	{ "what healthy traffic moves",
@@ -16,6 +18,17 @@ static const struct scene transport[] = {
 		 "3" RISES "req_transport_retries_exceeded"),
 	  FINDS("transport-errors; work requests failed on mlx5_0 port 1 "
 		"(req_transport_retries_exceeded+1,local_ack_timeout_err+7,req_cqe_error+1)") },
+	{ "one program's queue pair is the only candidate",
+	  EVENTS("1" QP(0x11) CONNECTS, "5" RISES "retry_exceeded_err"),
+	  FINDS("transport-errors; the likely owner is app, whose peer is 10.0.0.2; app/7:0x11>10.0.0.2") },
+	{ "of two programs neither is named as the owner",
+	  EVENTS("1" QP(0x11) CONNECTS, "1" QP(0x12) CONNECTS "owner=other owner_pid=8",
+		 "5" RISES "retry_exceeded_err"),
+	  FINDS("transport-errors; !likely owner; !whose peer; candidates: 2; other/8:0x12") },
+	{ "one that ended since the last reading is a candidate, and one before that is not",
+	  EVENTS("1" QP(0x11) CONNECTS, "1" QP(0x12) CONNECTS, "2" QP(0x11) "destroyed",
+		 "4.5" QP(0x12) "destroyed", "5" RISES "retry_exceeded_err"),
+	  FINDS("transport-errors; candidates: 1; 7:0x12>; !7:0x11>") },
 	{ "each port has its own",
 	  EVENTS("1" RISES "retry_exceeded_err", "2" RISES "retry_exceeded_err port=2",
 		 "99" RISES "retry_exceeded_err"),
