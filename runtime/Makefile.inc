@@ -17,7 +17,7 @@ generated_sources = runtime/enums.c runtime/events.c runtime/areas.c
 # A module gets these in this order.
 kernel_first = runtime/kernel/memory.c runtime/kernel/skb.c runtime/kernel/systemtap.c \
 	runtime/kernel/doubt.c runtime/kernel/cpu.c runtime/kernel/record.c runtime/kernel/notes.c \
-	runtime/kernel/hooks.c
+	runtime/kernel/kept.c runtime/kernel/hooks.c
 kernel_set = runtime/kernel/device_filter.c runtime/kernel/publish.c runtime/kernel/set.c
 kernel_last = runtime/kernel/emit.c
 kernel_sources = $(kernel_first) $(kernel_set) $(kernel_last)

@@ -91,9 +91,10 @@ function class_functions(name,    parameters, args) {
 	put("\tIBT_EMIT(IBT_SITE(CONTEXT), STAP_ARG_id, " name args ");\n%}")
 	if (!(name in class_is_saved))
 		return
-	put("\nfunction _ib_save_" name ":string(" substr(parameters, 3) ")\n%{ /* pure */")
+	put("\nfunction _ib_save_" name "(id:long" parameters ")\n%{")
 	put("\tIBT_READ(CONTEXT, " name ", 1" args ");")
-	put("\tibt_save_call(STAP_RETVALUE, MAXSTRINGLEN, sizeof(struct ibt_" class_group[name, 1] "_fields));\n%}")
+	put("\tIBT_KEEP(CONTEXT, STAP_ARG_id, sizeof(struct ibt_" class_group[name, 1] "_fields), " \
+	    (class_args[name] ~ /^dev(,|$)/ ? "STAP_ARG__dev" : 0) ");\n%}")
 }
 
 function area_stp(area,    a, m, c, path) {
@@ -118,6 +119,35 @@ function area_stp(area,    a, m, c, path) {
 	for (c = 1; c <= classes; c++)
 		if (is_in(area, "class", class_names[c]))
 			class_functions(class_names[c])
+}
+
+# The event that an alias is, or is a private point of.
+function event_of(alias,    e, list, i) {
+	for (e = 1; !(alias in event_number) && e <= events; e++)
+		for (i = points_of(e, list); i > 0; i--)
+			if (list[i] == alias)
+				return event_alias[e]
+	return alias
+}
+
+# stap takes all probes of a file whose function is called. So each event that keeps values for its
+# returns has a file with the probes of those calls, and a macro that draws it in.
+function calls_stp(    c, alias, id, body, probes, macros) {
+	for (c = 1; c <= calls; c++) {
+		id = identifier(alias = event_of(call_alias[c]))
+		body = call_body[c]
+		sub(/@_ib_own_event/, "@const(\"IBT_EVENT_" id "\")", body)
+		probes[alias] = probes[alias] "probe _ib_call_of." alias " = " call_points[c] "\n\t{ " body " }\n"
+		macros = macros "@define _ib_resumes_" c " %( __ib_drawn = _ib_calls_of_" id "(); " \
+			 "if (!_ib_resume(@const(\"IBT_EVENT_" id "\"))) next; %)\n"
+	}
+	for (alias in probes) {
+		put("// Generated: the calls that keep values for " alias ".\n\n" probes[alias] "probe _ib_call_of." alias " { }")
+		put("\nfunction _ib_calls_of_" identifier(alias) ":long()\n{\n\treturn 1\n}")
+		write("ofed_calls_of_" identifier(alias) ".stp")
+	}
+	put("// Generated: what a return that needs its call's values starts with.\n\n" macros)
+	write("ofed_returns.stpm")
 }
 
 function enums_stp(    e, name, id, first) {
@@ -146,6 +176,7 @@ END {
 	write("ofed_code.stpm")
 	classes_stpm()
 	write("ofed_classes.stpm")
+	calls_stp()
 	enums_stp()
 	write("ofed_enums.stp")
 	for (a = 1; a <= areas; a++) {

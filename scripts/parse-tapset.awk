@@ -92,7 +92,39 @@ function return_class(call, class,    first, name, i) {
 	return name
 }
 
-# Returns the body, with the event's name and a return's @entry put into its class's macro.
+# Notes a probe of the call that goes with these return points. Returns what their body starts with.
+function add_call(alias, points, keeping) {
+	if (!(gsub(/_(rare_)?return\(/, "_call(", points) + gsub(/\)\.return/, ").call", points)))
+		fail_at(statement_place, "@entry needs the point of a return")
+	call_alias[++calls] = alias
+	call_points[calls] = points
+	call_body[calls] = keeping
+	return "@_ib_resumes_" calls " "
+}
+
+# Returns the body, with a value that the runtime keeps in place of each @entry.
+function keep_entries(alias, points, body,    head, value, values, index_, n, count) {
+	while (match(body, /@entry\(/)) {
+		head = head substr(body, 1, RSTART - 1)
+		body = substr(body, RSTART + length("@entry"))
+		value = substr(body, 2, (n = parenthesised(body)) - 2)
+		body = substr(body, n + 1)
+		if (!(value in index_)) {
+			index_[value] = count++
+			values = values ", " (value ~ /^[$]/ ? "@_ib(" value ")" : value)
+		}
+		head = head "_ib_kept(" index_[value] ")"
+	}
+	if (!count)
+		return body
+	if (count > KEPT_VALUES)
+		fail_at(statement_place, "a return can have " KEPT_VALUES " values of @entry at most")
+	for (; count < KEPT_VALUES; count++)
+		values = values ", 0"
+	return "{ " add_call(alias, points, "_ib_keep(@_ib_own_event" values ")") substr(head, 2) body
+}
+
+# Returns the body, with the event's name put into its class's macro.
 function add_event(alias, points, body,    head, class, args, list, names, n, e, base, call) {
 	while (match(body, /@_ib_[a-z_0-9]+/)) {
 		class = substr(body, RSTART + 5, RLENGTH - 5)
@@ -123,11 +155,10 @@ function add_event(alias, points, body,    head, class, args, list, names, n, e,
 	call = base in event_number ? event_class[event_number[base]] : ""
 	if (event_is_return[e] && group_identifies[class_group[call, 1]] && class_group[class, 1] != class_group[call, 1]) {
 		class_is_saved[call]
-		head = head "_ib_resume(@entry(_ib_save_" call "(" event_args[event_number[base]] "))); "
+		head = "{ " add_call(alias, points, "_ib_save_" call "(@_ib_own_event, " event_args[event_number[base]] ")") substr(head, 2)
 		class = return_class(call, class)
-		split_arguments(event_args[event_number[base]], list)
 		if (class_args[class] ~ /^dev(,|$)/)
-			args = "@entry(" list[1] ")" (args == "" ? "" : ", ") args
+			args = "_ib_kept(0)" (args == "" ? "" : ", ") args
 	}
 	event_class[e] = class
 	return head "@_ib_" class "(\"" identifier(alias) "\"" (args == "" ? "" : ", ") args ")" body
@@ -157,6 +188,7 @@ function end_statement(    brace, head, alias, points) {
 		points = substr(points, RLENGTH + 1)
 		sub(/[ \t\n]*=.*/, "", alias)
 		points_text[alias] = points
+		statement = head keep_entries(alias, points, substr(statement, brace))
 		if (alias ~ /^_ib_/)
 			point_functions[point_names[++point_count] = alias] = functions_in(points)
 		else if (points != "never")
@@ -199,6 +231,8 @@ function points_of(e, list,    patterns, count, i, p, n) {
 	return n
 }
 
+BEGIN { KEPT_VALUES = 5 }
+
 FILENAME ~ /\.[ch]$/ {
 	if (!(FILENAME in file_kind))
 		fail("its area's .def file does not name this file")
@@ -217,6 +251,8 @@ statement != "" || /^probe[ \t]/ {
 		end_statement()
 	next
 }
+
+/^[^\/*]*@entry\(/ { fail("@entry must stand in a probe's own body, where the build replaces it") }
 
 { staged[FILENAME] = staged[FILENAME] $0 "\n" }
 

@@ -4,6 +4,7 @@
 
 #define IBT_LINE_SIZE 2304
 #define IBT_HIT_PROBES 16
+#define IBT_KEPT_VALUES 5
 #define IBT_RAW_SIZE 256
 #define IBT_RECORD_SIZE 576
 
@@ -42,6 +43,7 @@ struct ibt_cpu {
 	struct ibt_bytes payload;
 	u8 raw[IBT_RAW_SIZE]; /* a MAD with its keys, or what a return's call has saved */
 	size_t saved_size;
+	s64 kept[IBT_KEPT_VALUES];
 	u8 record[IBT_RECORD_SIZE] __aligned(8);
 
 	u8 scratch[IBT_RAW_SIZE];

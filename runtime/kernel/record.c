@@ -62,29 +62,6 @@ static __maybe_unused void ibt_argstr(char *buffer, size_t size)
 	ibt_text_finish(&text);
 }
 
-/* A call may free its object, so its return gets a copy of the first group, by way of a string. */
-static __maybe_unused void ibt_save_call(char *buffer, size_t room, size_t size)
-{
-	const u8 *group = ibt_this_cpu()->record + sizeof(struct ibt_header);
-
-	*bin2hex(buffer, group, 2 * size < room ? size : 0) = '\0';
-}
-
-static __maybe_unused void ibt_resume(const char *saved)
-{
-	struct ibt_cpu *cpu = ibt_this_cpu();
-	size_t size = strlen(saved) / 2;
-
-	cpu->saved_size = size > sizeof(cpu->raw) || hex2bin(cpu->raw, saved, size) ? 0 : size;
-}
-
-static __maybe_unused void ibt_read_saved(void *group, const void *unknown, size_t size)
-{
-	const struct ibt_cpu *cpu = ibt_this_cpu();
-
-	memcpy(group, cpu->saved_size == size ? cpu->raw : unknown, size);
-}
-
 static size_t ibt_copy_payload(const struct ibt_source *source, size_t offset, u8 *to, size_t count)
 {
 	return ibt_copy_bytes(&ibt_this_cpu()->payload, offset, to, count);

@@ -101,6 +101,8 @@ static void ibt_arm(unsigned int event)
 
 	ibt_choose_all_points();
 	ibt_apply_choice();
+	if (!ibt_is_in_use(event))
+		ibt_forget_calls(event);
 	for (hooks = ibt_hooks; hooks; hooks = hooks->next)
 		if (hooks->is_armed)
 			hooks->is_armed(event);

@@ -38,6 +38,10 @@ static struct pt_regs ibt_no_regs;
 				   (context)->probe_type == stp_probe_type_kretprobe,        \
 				   (context)->probe_type == stp_probe_type_kprobe })
 
+/* SystemTap defines it later. */
+static inline atomic_t *skipped_count(void);
+#define ibt_count_miss() atomic_inc(skipped_count())
+
 /* error() alone does not stop a script that tolerates errors. */
 #define IBT_END_SESSION() (atomic_set(session_state(), STAP_SESSION_ERROR), _stp_exit())
 
@@ -61,6 +65,12 @@ struct ibt_session {
 	int skipped;
 };
 
+/* The probe that keeps a call's values belongs to the alias of its return. */
+static const char *ibt_alias_of(const char *name)
+{
+	return name ? name + str_has_prefix(name, "_ib_call_of.") : NULL;
+}
+
 static struct ibt_session ibt_get_session(void);
 /* Any of the script's probes. Both return false past the last. */
 static bool ibt_get_probe(size_t index, const char **alias, const char **place);
@@ -77,7 +87,7 @@ static void ibt_arm_point(size_t index, bool armed);
 		if (index >= ARRAY_SIZE(stap_kprobe_probes))                                \
 			return false;                                                       \
 		kp = probe->return_p ? &probe->kprobe->u.krp.kp : &probe->kprobe->u.kp;     \
-		point->alias = probe->probe->pn;                                            \
+		point->alias = ibt_alias_of(probe->probe->pn);                              \
 		point->place = probe->probe->pp;                                            \
 		point->binary = probe->module ?: "";                                        \
 		point->symbol = probe->symbol_name;                                         \
@@ -86,6 +96,8 @@ static void ibt_arm_point(size_t index, bool armed);
 				  !probe->probe->cond_enabled == !!kprobe_disabled(kp);     \
 		point->missed =                                                             \
 			kp->nmissed + (probe->return_p ? probe->kprobe->u.krp.nmissed : 0); \
+		if (point->alias != probe->probe->pn)                                       \
+			point->missed = 0; /* its return has missed the same */             \
 		return true;                                                                \
 	}                                                                                   \
 	static void ibt_arm_point(size_t index, bool armed)                                 \
@@ -115,7 +127,7 @@ static void ibt_arm_point(size_t index, bool armed);
 	{                                                                                          \
 		if (index >= ARRAY_SIZE(stap_probes))                                              \
 			return false;                                                              \
-		*alias = stap_probes[index].pn;                                                    \
+		*alias = ibt_alias_of(stap_probes[index].pn);                                      \
 		*place = stap_probes[index].pp;                                                    \
 		return true;                                                                       \
 	}                                                                                          \

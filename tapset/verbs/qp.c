@@ -34,6 +34,11 @@ static __maybe_unused void ibt_note_transition(u64 old_state, u64 new_state, u64
 	ibt_note(ibt_task_key(IBT_NOTE_TRANSITION), transition.note);
 }
 
+static __maybe_unused s64 ibt_begin_modification(void)
+{
+	return ibt_note(ibt_task_key(IBT_NOTE_TRANSITION), IBT_UNKNOWN);
+}
+
 static void ibt_recall_transition(struct ibt_verb *verb)
 {
 	union ibt_transition transition = { ibt_recall(ibt_task_key(IBT_NOTE_TRANSITION)) };

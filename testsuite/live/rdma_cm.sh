@@ -22,7 +22,8 @@ ping_pong() {
 
 healthy() {
 	ping_pong 203.0.113.1 203.0.113.2 7100
-	ping_pong 2001:db8::1 2001:db8::2 7101
+	# Between two addresses of one host, IPv6 does not cross the link.
+	ping_pong 2001:db8::1 2001:db8::1 7101
 	serve --count 1 0.0.0.0 7102 && cmpeer connect 198.51.100.2 7102 && wait $!
 	mckey -m 239.1.2.3 -b 203.0.113.1 -C 0
 	ucmatose -b 203.0.113.2 -p 7103 -C 0 &
@@ -81,6 +82,8 @@ others() {
 	serve --count 1 --reject 198.51.100.2 7122 && as rejected cmpeer connect 198.51.100.2 7122 && wait $!
 	ip neighbour replace 198.51.100.8 dev ib0 lladdr 00:00:00:48:fe:80:00:00:00:00:00:00:02:00:00:00:00:00:0b:ad
 	as pathless cmpeer connect 198.51.100.8 7123
+	# Soft-RoCE waits for every program that has it open.
+	kill "$(<first6.pid)"
 	rdma link delete rxe2
 }
 
@@ -125,7 +128,7 @@ guest() {
 	: >$tracing/trace
 	ibtap record -o faults.dat --buffer 1M faults rdma_cm -- bash -ec 'unreachable; taken; others'
 	cp $tracing/trace faults.trace
-	kill "$(<first4.pid)" "$(<first6.pid)" "$(<wildcard.pid)"
+	kill "$(<first4.pid)" "$(<wildcard.pid)"
 	wait || true
 	find . -type l -delete
 }
@@ -163,9 +166,9 @@ same "event_error is those that report a failure" \
 	"bystander DEVICE_REMOVAL nvme_rdma ADDR_ERROR pathless ROUTE_ERROR plain_connect ADDR_ERROR refused REJECTED rejected REJECTED silent4 ADDR_ERROR silent6 ADDR_ERROR"
 same "a client's calls, with its adapter and interface" \
 	"$(events healthy '.dport == 7101 and (.probe | test("^rdma_cm.rdma_(resolve|connect)[a-z_]*$"))' '.probe, .ibdev, .dev_name, .saddr, .daddr, .owner')" \
-	"rdma_cm.rdma_resolve_addr null null 2001:db8::1 2001:db8::2 rping
-rdma_cm.rdma_resolve_route rxe1 roce1 2001:db8::1 2001:db8::2 rping
-rdma_cm.rdma_connect_locked rxe1 roce1 2001:db8::1 2001:db8::2 rping"
+	"rdma_cm.rdma_resolve_addr null null 2001:db8::1 2001:db8::1 rping
+rdma_cm.rdma_resolve_route rxe1 roce1 2001:db8::1 2001:db8::1 rping
+rdma_cm.rdma_connect_locked rxe1 roce1 2001:db8::1 2001:db8::1 rping"
 same "an interface in another namespace" \
 	"$(events healthy '.sport == 7102 and .probe == "rdma_cm.rdma_accept"' '.ibdev, .port, .dev_name, .port_space_str')" "softib1 1 ib1 TCP"
 same "a group" "$(events healthy '.probe | test("_multicast$")' '.daddr, .owner, .port_space_str' | uniq)" "239.1.2.3 mckey UDP"

@@ -3,6 +3,11 @@
 # its acknowledgements. The guest's clock skips idle time, so that time-outs cost nothing.
 . "$(dirname "$0")/../lib.sh"
 
+# Soft-RoCE takes seven retries, which NVMe and ibv_rc_pingpong ask for, to mean no end. Adapters do not.
+compile retries -g <<'END'
+probe module("rdma_rxe").function("rxe_modify_qp") { if ($attr->retry_cnt == 7) $attr->retry_cnt = 6 }
+END
+
 set_up_nvme() {
 	local root=/sys/kernel/config/nvmet
 	modprobe -a nvmet-rdma nvme-rdma
@@ -199,6 +204,7 @@ guest() {
 	work_in_memory
 	head -c 64k /dev/urandom >/tmp/pattern
 	fabric roce-pair
+	staprun -L /out/retries/*.ko
 	set_up_nvme
 	set_up_nfs
 	# shellcheck disable=SC2154 # in_guest sets it
@@ -219,7 +225,7 @@ scene_stopped() {
 	scene_silent >/dev/null
 	sleep 600
 }
-in_guest --icount --timeout 900 --append 'hung_task_timeout_secs=0 nowatchdog' guest
+in_guest --icount --timeout 400 --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
 for name in healthy rejected events pingpong silent stopped vanished clients servers infiniband; do
 	lab exec ibtap explain --format json $name.dat >$name.findings

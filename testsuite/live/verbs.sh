@@ -29,10 +29,10 @@ limited() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups "${@:2}"
 }
 
-in_cgroup() {
+in_cgroup() (
 	echo "$BASHPID" >/sys/fs/cgroup/tenant/job/cgroup.procs
 	exec "$@"
-}
+)
 
 # with WRAPPER... -- NAME ARGUMENT...
 with() {
@@ -189,7 +189,7 @@ finds lacks "$states" "qp-transition-invalid $(said lacks qpn) RESET INIT PKEY_I
 finds surplus "$states" "qp-transition-invalid $(said surplus qpn) RESET INIT null TIMEOUT"
 finds mtu '.path_mtu, .link_mtu, .active_mtu, .dev_name' "path-mtu-exceeded 4096 1500 $(limit active_mtu) roce1"
 finds inline '.verb, .error, .max_inline_data' "verb-failed create_qp -$(said inline errno) 65536"
-finds search '.verb' "verb-failed create_qp false $(awk -F= '{ print log(65536 / $2) / log(2) }' search.txt)"
+finds search '.verb' "verb-failed create_qp false $(awk -F= '/^max_inline/ { print log(65536 / $2) / log(2) }' search.txt)"
 finds port '.verb, .error, .port' "verb-failed modify_qp -$(said port errno) 9"
 finds busy '.verb, .error' "verb-failed dealloc_pd -$(said busy errno)"
 finds overrun '.event, .daddr' "qp-error $(sed -n 's/^event=\([0-9]*\):.*/\1/p' overrun.txt) 203.0.113.1"
