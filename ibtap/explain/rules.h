@@ -124,8 +124,8 @@ void learn_link_layer(struct judge *judge, const struct input_event *event);
 /* Adds ibdev, port and link_layer, as far as the trace has shown them. */
 void add_port_facts(const struct judge *judge, struct finding *finding);
 
-/* rules_rdma_cm.c: should the event's task hand this failure on to rdma_cm, it is no new one. */
-void note_task_failure(struct judge *judge, const struct input_event *event,
+/* rules_rdma_cm.c: should rdma_cm hand this failure on to an owner, it is no new one. */
+void note_failed_query(struct judge *judge, const struct input_event *event,
 		       struct finding *reported);
 
 /* rules_join.c: a join has ended, and the subnet administrator has not refused it. */

@@ -320,7 +320,7 @@ static void on_query_done(struct judge *judge, const struct input_event *event)
 	if (finding->rule == &no_sm)
 		note_no_sm(judge, event, finding);
 	memo_add(judge, TOPIC_QUERY, query_id(event), MEMO_REPORTED, finding);
-	note_task_failure(judge, event, finding);
+	note_failed_query(judge, event, finding);
 	if (!leaves)
 		blame_drops(judge, event, NEED_ROUTE, destination(event, gid), finding);
 }

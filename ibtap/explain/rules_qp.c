@@ -181,7 +181,7 @@ static void on_gid_change(struct judge *judge, const struct input_event *event)
 	struct memo *twin;
 	const char *id;
 
-	if (!is(event_word(event, "action"), "removed"))
+	if (!is(event_word(event, "action"), "removed") || event_number(event, "with_adapter") > 0)
 		return;
 	finding = finding_new(qps ? &gid_lost : &gid_unused, event);
 	fact_from_address(finding, "saddr", event, "gid");

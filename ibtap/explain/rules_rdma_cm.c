@@ -5,8 +5,8 @@
 #include "explain/rules_address.h"
 #include "util/units.h"
 
-/* A worker hands a failure up to rdma_cm's event without sleeping. */
-#define HANDOVER_NS (100 * NS_PER_MS)
+/* From a query's end to the event of rdma_cm that reports it, even on a busy host. */
+#define HANDOVER_NS (2 * NS_PER_S)
 
 #define ASKED "ibdev port owner_pid call event error port_space"
 #define RECORD_CALLS "ibtap record -o calls.dat --duration 1m rdma_cm"
@@ -108,10 +108,22 @@ static const char *task_id(const struct input_event *event)
 	return local_id(event->file, "%d", event->stamp.pid);
 }
 
-void note_task_failure(struct judge *judge, const struct input_event *event,
+/* A path's failure is handed on by another worker, and is known by where it was to lead. */
+static const char *handover_id(const struct input_event *event)
+{
+	bool is_path = is(event_word(event, "event"), "ROUTE_ERROR") ||
+		       is(event_word(event, "attr_str"), "PathRecord");
+	char gid[GID_TEXT_SIZE];
+
+	if (is_path && event_text(event, "dgid", gid, sizeof(gid)))
+		return local_id(event->file, "%s", gid);
+	return task_id(event);
+}
+
+void note_failed_query(struct judge *judge, const struct input_event *event,
 		       struct finding *reported)
 {
-	memo_add(judge, TOPIC_TASK, task_id(event), MEMO_REPORTED, reported)->time_ns =
+	memo_add(judge, TOPIC_TASK, handover_id(event), MEMO_REPORTED, reported)->time_ns =
 		event->wall_ns;
 }
 
@@ -126,7 +138,7 @@ static void on_failure_below(struct judge *judge, const struct input_event *even
 /* Whether the task only hands on a failure of the last @window_ns, which then gets its owner. */
 static bool is_handed_on(const struct judge *judge, const struct input_event *event, s64 window_ns)
 {
-	const struct memo *memo = memo_find(judge, TOPIC_TASK, task_id(event));
+	const struct memo *memo = memo_find(judge, TOPIC_TASK, handover_id(event));
 
 	if (!memo || window_ns < 0 || event->wall_ns - memo->time_ns > (u64)window_ns ||
 	    (memo->use != MEMO_REPORTED &&

@@ -24,7 +24,7 @@ static const struct next_step steps[] = {
 	{ "candidates",
 	  "It is certain that these counters rose, but a counter cannot name a queue pair. The "
 	  "candidates are those that were connected on this port at the time, as OWNER/PID:QPN>PEER: "
-	  "{candidates}",
+	  "{candidates}.",
 	  NULL },
 	{ ALWAYS,
 	  "A queue pair that is older than the recording, or was made through DEVX, is no candidate. "

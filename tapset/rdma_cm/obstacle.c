@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What stood in the way of an ID: who has its port, or which interfaces have an adapter. */
-#include <linux/if_arp.h>
 #include <net/netns/generic.h>
 
 #define IBT_MAX_SUBSYSTEMS 256

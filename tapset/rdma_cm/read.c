@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Readers for rdma_cm's IDs and events. */
+#include <linux/if_arp.h>
 #include <linux/netdevice.h>
 #include <net/net_namespace.h>
 
@@ -77,6 +78,15 @@ static void ibt_read_rdma_addresses(struct ibt_rdma_id_fields *out, unsigned lon
 		memset(&out->daddr, 0, sizeof(out->daddr));
 		out->dport = ibt_read_sockaddr(&out->daddr, destination);
 	}
+}
+
+/* IPoIB's hardware address has the GID after a queue pair's number. */
+static void ibt_read_rdma_peer(struct ibt_rdma_peer_fields *out, unsigned long id)
+{
+	*out = ibt_unknown_rdma_peer;
+	if (ibt_u16(IBT_RDMA_ID(id, id_route_addr_dev_addr_dev_type)) == ARPHRD_INFINIBAND)
+		ibt_read_gid(out->dgid,
+			     IBT_RDMA_ID(id, id_route_addr_dev_addr_dst_dev_addr) + sizeof(u32));
 }
 
 static s64 ibt_event_type(unsigned long event)

@@ -148,6 +148,7 @@ static __maybe_unused unsigned long ibt_gid_removed(unsigned long table, s32 ind
 	struct ibt_verb *verb =
 		ibt_new_verb(IBT_UNKNOWN, 0, ibt_pointer(attr + IBT_AT(ib_gid_attr, device)));
 
+	verb->users.with_adapter = !ibt_u32(verb->device + IBT_AT(ib_device, refcount));
 	/* One is the table's. */
 	verb->users.users = references > 0 ? references - 1 : IBT_UNKNOWN;
 	if (verb->users.users)

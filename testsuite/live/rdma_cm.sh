@@ -116,7 +116,7 @@ guest() {
 	END
 	echo mono >$tracing/trace_clock
 	echo rdma_cma:cm_event_handler >$tracing/set_event
-	ibtap record -o healthy.dat --buffer 1M faults rdma_cm -- bash -ec healthy
+	ibtap record -o healthy.dat --buffer 1M --probe '*' --probe '*return' faults rdma_cm -- bash -ec healthy
 	cp $tracing/trace healthy.trace
 
 	hold first4 7111 cmpeer listen 203.0.113.1 7111
@@ -126,7 +126,7 @@ guest() {
 	hold wildcard 7113 cmpeer listen 0.0.0.0 7113
 	nvme_listen 1 203.0.113.1 4420
 	: >$tracing/trace
-	ibtap record -o faults.dat --buffer 1M faults rdma_cm -- bash -ec 'unreachable; taken; others'
+	ibtap record -o faults.dat --buffer 1M --probe '*' --probe '*return' faults rdma_cm -- bash -ec 'unreachable; taken; others'
 	cp $tracing/trace faults.trace
 	kill "$(<first4.pid)" "$(<wildcard.pid)"
 	wait || true
@@ -159,7 +159,7 @@ for run in healthy faults; do
 		"$(events $run '.probe == "rdma_cm.event"' '.saddr, .sport, .daddr // "-", .dport // 0, .tos, .event_str, .event, .status // .error' | sort)" \
 		"$(perl -ne 's/\[|\]//g; s/dst=\S*(efault|einval)\S*/dst=-:0/;
 			print "$1 $2 $3 $4 $5 $6 $7 $8\n" if /src=(\S+):(\d+) dst=(\S+):(\d+) tos=(\d+) (\w+) \((\d+)\/(-?\d+)\)/ &&
-				!($6 eq "DEVICE_REMOVAL" && $1 eq "0.0.0.0") && !($6 eq "CONNECT_REQUEST" && $seen{"$2 $3 $4"}++)' $run.trace | sort)"
+				!($1 eq "0.0.0.0" && ($6 eq "DEVICE_REMOVAL" || $6 eq "CONNECT_REQUEST"))' $run.trace | sort)"
 done
 same "event_error is those that report a failure" \
 	"$(events faults '.probe == "rdma_cm.event_error"' '.owner, .event_str' | sort | xargs)" \

@@ -99,9 +99,11 @@ scene_events() {
 	local driver
 	connect_nvme 120
 	mount_nfs
+	insmod /build/lab/softib.ko
 	for driver in rxe1:nvme_rdma rxe2:nvmet_rdma rxe2:rpcrdma; do
 		fabric fault qp-event "${driver%:*}" "$(qp_of "${driver%:*}" "${driver#*:}")" 3
 	done
+	rmmod softib
 	nvme disconnect -n lab
 	umount /tmp/mount
 }
@@ -194,7 +196,7 @@ scene_infiniband() {
 play() {
 	echo "$1 starts at $SECONDS s" >&2
 	dmesg -C
-	ibtap record -o "$1.dat" --buffer 2M faults "${@:2}" -- bash -ec "scene_$1" >"$1.txt" 2>&1 || cat "$1.txt" >&2
+	ibtap record -o "$1.dat" "${@:2}" faults -- bash -ec "scene_$1" >"$1.txt" 2>&1 || cat "$1.txt" >&2
 	dmesg >"$1.log"
 }
 
@@ -209,16 +211,16 @@ guest() {
 	set_up_nfs
 	# shellcheck disable=SC2154 # in_guest sets it
 	staprun -L "$modules/ofed_faults.ko" quiet=1
-	play healthy mad
-	play rejected mad
-	play events
-	play pingpong
-	play silent
+	play healthy --buffer 2M mad
+	play rejected --buffer 2M mad
+	play events --buffer 2M
+	play pingpong --buffer 2M
+	play silent --buffer 2M
 	play stopped --ring 1M --until-fault --kind transport-errors
-	play vanished
-	play clients
-	play servers
-	play infiniband mad
+	play vanished --buffer 2M
+	play clients --buffer 2M
+	play servers --buffer 2M
+	play infiniband --buffer 2M mad
 }
 
 scene_stopped() {

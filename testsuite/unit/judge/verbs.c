@@ -110,6 +110,7 @@ static const struct scene queue_pairs[] = {
 	  FINDS("gid-changed; harmful:true; index 3; by queue pair 0x11 and 2 more; owner:app") },
 	{ "an address on an adapter with too many queue pairs", EVENTS("1" UNUSED "users=1 qps=?"),
 	  FINDS("gid-changed; harmful:true; !by queue pair") },
+	{ "an adapter takes its GIDs with it", EVENTS("1" UNUSED "with_adapter=1"), NOTHING },
 	{ "addresses that come, and a link's own",
 	  EVENTS("1" UNUSED "action=added", "2" UNUSED "gid=fe80::1"), NOTHING },
 };
