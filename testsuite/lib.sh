@@ -110,6 +110,17 @@ connect_fully() {
 	kill $! && wait $! $server
 }
 
+# words_of KIND FILE: the words of its first finding of this kind, with N for each number.
+words_of() {
+	sed 's/\\-/-/g' "$2" | sed -n "/^$1: /,\$ { /^\(\$\|\`\|[.]fi\)/q; p; }" |
+		sed -E 's/0x[0-9a-f]+|[0-9]+/N/g' | tr -s ' \n' '\n'
+}
+
+# is_shown PAGE KIND FILE: the page's sample of this kind is the one that ibtap has printed.
+is_shown() {
+	same "$1 shows a real $2" "$(words_of "$2" "$src/$1")" "$(words_of "$2" "$3")"
+}
+
 # value KEY <DPRINT LINES
 value() {
 	sed -n "s/.* $1=\\([^ ]*\\).*/\\1/p"

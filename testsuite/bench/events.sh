@@ -23,13 +23,6 @@ probe module("ib_ipoib").function("ipoib_send") {
 }
 END
 
-with_bpftrace() {
-	printf '%q ' "$@" >/run/command
-	BPFTRACE_PERF_RB_PAGES=4096 bpftrace -c '/bin/bash /run/command' -e 'kprobe:ipoib_send {
-		$skb = (struct sk_buff *)arg1;
-		printf("%s %d %x %x %p %d\n", ((struct net_device *)arg0)->name, $skb->len, $skb->protocol, arg3, $skb, $skb->data_len) }'
-}
-
 guest() {
 	local record=(ibtap record --force -o /tmp/ibtap.dat ipoib_ud) one=(--probe '*.ipoib_send')
 	fabric up
@@ -45,7 +38,9 @@ guest() {
 	measure idle "${record[@]}" --probe '*.ipoib_open' --
 	measure filtered "${record[@]}" "${one[@]}" --dev ib1 --
 	measure set "${record[@]}" --
-	measure bpftrace with_bpftrace
+	measure bpftrace with_bpftrace 'kprobe:ipoib_send {
+		$skb = (struct sk_buff *)arg1;
+		printf("%s %d %x %x %p %d\n", ((struct net_device *)arg0)->name, $skb->len, $skb->protocol, arg3, $skb, $skb->data_len) }'
 }
 in_guest --icount --timeout 1800 guest >&2
 

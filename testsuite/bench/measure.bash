@@ -29,6 +29,12 @@ measure() {
 	done >>costs.txt
 }
 
+# with_bpftrace PROGRAM COMMAND...
+with_bpftrace() {
+	printf '%q ' "${@:2}" >/run/command
+	BPFTRACE_PERF_RB_PAGES=4096 bpftrace -c '/bin/bash /run/command' -e "$1"
+}
+
 # each FUNCTION COUNT: the instructions for one of its steps, as the median of three.
 each() {
 	local start middle

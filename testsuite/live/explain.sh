@@ -128,6 +128,8 @@ finds "cm-abandoned, when the request was delivered" abandoned.dat '.count, .dpo
 	$'cm-abandoned 2 7011 1\ncm-retransmit 1 7011 1'
 finds "cm-backlog-full, with the requests that ib_cm counted again" backlog.dat '.count, .daddr, .dport, .discarded' \
 	"cm-backlog-full 3 198.51.100.2 7012 $(<backlog_repeated.txt)"
+explain backlog.dat >backlog.findings
+is_shown docs/troubleshooting.md cm-backlog-full backlog.findings
 same "but not if the stopped listener has room" "$(<roomy.findings)" "no findings"
 same "its four connections each have the end that answered" "$(connections backlog.dat | uniq -c | xargs)" "4 closed 2 true"
 same "a connection older than the trace is one" "$(connections older.dat)" "closed 2 true"

@@ -26,7 +26,7 @@ as_alice() {
 
 users() {
 	local explain=(ibtap explain --buffer 1M)
-	add-user alice && add-user bob
+	add-user bob
 	echo 'rdma:x:999:alice,bob' >>/etc/group
 	printf '%s\n' 'root - memlock unlimited' 'bob - nofile 555' >/etc/security/limits.d/lab.conf
 	install -D /out/who bin/who_am_i
@@ -67,6 +67,7 @@ guest() {
 
 	# shellcheck disable=SC2154 # in_guest sets it
 	staprun -L -b 1 "$modules/ofed_faults.ko" quiet=1 >&2
+	bash /src/testsuite/lab/explain-demo.sh >demo.txt
 	users
 	interrupted
 	lacking_member
@@ -88,6 +89,7 @@ guest() {
 }
 in_guest --cpus 1 guest
 
+is_shown README memlock-exceeded demo.txt
 same "a quiet host has no findings" "$(<quiet.txt)" "no findings"
 same "and is told only what was examined" "$(cut -d' ' -f1,2 quiet.err | xargs)" "ibtap: recording ibtap: examined"
 empty "no optional driver is named" found -wFf <(awk '$1 == "driver" && $3 == "optional" { print $2 }' "$src"/tapset/*/*.def) quiet.err

@@ -161,6 +161,8 @@ limit() {
 	awk -v name="$1:" '$1 == name { print $2 }' devinfo.txt
 }
 
+is_shown docs/troubleshooting.md gid-unusable faults.findings
+is_shown man/ibtap-explain.8 neighbour-unanswered faults.findings
 finds memlock '.error, .asked, .pinned, .limit_value' "memlock-exceeded -$(said memlock errno) 1048576 16384 65536"
 finds nolock '.error, .asked, .pinned, .limit_value' "memlock-exceeded -$(said nolock errno) 16384 0 0"
 finds unmapped '.error_str, .address, .length, .access_str' \
