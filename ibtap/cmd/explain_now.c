@@ -57,14 +57,12 @@ static bool is_folder(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
-/* A folder may share its name with a program, so it counts only among its like. */
+/* A folder may share its name with a program, so it counts only ahead of a trace. */
 static bool are_traces(char *const *words)
 {
-	if (tracefile_is_one(*words))
-		return true;
-	while (*words && (is_folder(*words) || tracefile_is_one(*words)))
+	while (*words && is_folder(*words))
 		words++;
-	return !*words;
+	return *words && tracefile_is_one(*words);
 }
 
 static bool any_exists(char *const *words)

@@ -76,6 +76,16 @@ static void set(struct finding *finding, const char *name, int type, const char 
 	fact->number = number;
 }
 
+void fact_remove(struct finding *finding, const char *name)
+{
+	struct fact *fact = (struct fact *)fact_named(finding, name);
+
+	if (!fact)
+		return;
+	free(fact->text);
+	memmove(fact, fact + 1, (finding->facts + --finding->fact_count - fact) * sizeof(*fact));
+}
+
 void fact_set_text(struct finding *finding, const char *name, const char *text)
 {
 	set(finding, name, FACT_TEXT, text, 0);
@@ -218,7 +228,8 @@ void finding_merge(struct finding *finding, struct finding *repeat)
 	finding->last_ns = MAX(finding->last_ns, repeat->last_ns);
 	for (size_t i = 0; i < ARRAY_SIZE(summed); i++)
 		fact_add(finding, summed[i], fact_number(repeat, summed[i]));
-	for (size_t i = 0; i < ARRAY_SIZE(greatest); i++)
+	/* A range's length stays with its address. */
+	for (size_t i = 0; i < ARRAY_SIZE(greatest) && !fact_named(finding, "address"); i++)
 		if (fact_number(repeat, greatest[i]) > fact_number(finding, greatest[i]))
 			fact_set_number(finding, greatest[i], fact_number(repeat, greatest[i]));
 	finding_free(repeat);

@@ -94,6 +94,7 @@ s64 fact_number(const struct finding *finding, const char *name);
 /* In a list of NAME+NUMBER with commas, the number of @item; NULL if there is none. */
 const char *fact_item(const struct finding *finding, const char *name, const char *item);
 
+void fact_remove(struct finding *finding, const char *name);
 /* A value that is not known changes nothing. */
 void fact_set_text(struct finding *finding, const char *name, const char *text);
 void fact_set_number(struct finding *finding, const char *name, s64 number);

@@ -34,6 +34,10 @@ static unsigned int met_by_finding(const struct trace_filter *filter, const stru
 
 	for (size_t i = 0; i < finding->fact_count; i++)
 		met |= met_by_fact(filter, &finding->facts[i]);
+	/* A counter names no queue pair, so nobody is ruled out until one candidate is left. */
+	if (fact_named(finding, "counter"))
+		met |= (fact_named(finding, "owner_pid") ? 0 : BY_OWNER) |
+		       (fact_named(finding, "dgid") ? 0 : BY_PEER);
 	if (filter->asked & BY_DEV)
 		met |= filter_devices(filter, finding->file, fact_text(finding, "dev_name"),
 				      fact_text(finding, "ibdev"),

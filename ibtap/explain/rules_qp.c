@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What befalls a queue pair although no verb has failed. */
+#include <stdio.h>
+
 #include "explain/rules_address.h"
+#include "explain/rules_transport.h"
 #include "util/units.h"
 
 /* The events of one cause come together. */
 #define SAME_CAUSE_NS NS_PER_S
+/* Until a busy queue pair has run out of retries, and its port has counted that. */
+#define RETRIES_NS (60 * NS_PER_S)
 
 /* IP, UDP, the base and RDMA transport headers, and the invariant CRC. */
 #define IPV4_HEADERS (20 + 8 + 12 + 16 + 4)
@@ -107,7 +112,7 @@ static void check_path_mtu(struct judge *judge, const struct input_event *event)
 		active /= 2;
 	fact_set_number(finding, "active_mtu", active >= 256 ? active : IBT_UNKNOWN);
 	fact_set_number(finding, "needed_mtu", path + MOST_HEADERS);
-	judge_report(judge, finding);
+	blame_later_counters(judge, event, judge_report(judge, finding), FOREVER);
 }
 
 /* A queue pair by its number, or one of its completion queues by the field with its address. */
@@ -170,7 +175,8 @@ static void on_async_event(struct judge *judge, const struct input_event *event)
 	qp = memo_find(judge, TOPIC_QP_PEER, queue_id(event, is_cq ? "cq" : "qpn"));
 	if (qp)
 		add_peer(finding, qp->finding);
-	judge_report(judge, finding);
+	blame_later_counters(judge, event, judge_report(judge, finding),
+			     event->wall_ns + SAME_CAUSE_NS);
 }
 
 /* An address is in the table once for each version of RoCE, and leaves it as one fault. */
@@ -179,15 +185,16 @@ static void on_gid_change(struct judge *judge, const struct input_event *event)
 	s64 qps = event_number(event, "qps");
 	struct finding *finding;
 	struct memo *twin;
-	const char *id;
+	char id[512];
 
 	if (!is(event_word(event, "action"), "removed") || event_number(event, "with_adapter") > 0)
 		return;
 	finding = finding_new(qps ? &gid_lost : &gid_unused, event);
 	fact_from_address(finding, "saddr", event, "gid");
 	fact_set_number(finding, "other_qps", qps > 1 ? qps - 1 : IBT_UNKNOWN);
-	id = local_id(event->file, "gid %s %s", fact_text(finding, "ibdev"),
-		      fact_text(finding, "gid"));
+	snprintf(id, sizeof(id), "%.511s",
+		 local_id(event->file, "gid %s %s", fact_text(finding, "ibdev"),
+			  fact_text(finding, "gid")));
 	twin = memo_find(judge, TOPIC_QP_CAUSE, id);
 	if (twin && event->wall_ns - twin->time_ns >= SAME_CAUSE_NS)
 		twin = NULL;
@@ -199,7 +206,13 @@ static void on_gid_change(struct judge *judge, const struct input_event *event)
 	}
 	if (twin && twin->finding->rule == &gid_unused)
 		memo_cancel(judge, twin);
-	memo_add(judge, TOPIC_QP_CAUSE, id, MEMO_PENDING, finding);
+	if (!qps) {
+		memo_add(judge, TOPIC_QP_CAUSE, id, MEMO_PENDING, finding);
+		return;
+	}
+	finding = judge_report(judge, finding);
+	memo_add(judge, TOPIC_QP_CAUSE, id, MEMO_REPORTED, finding);
+	blame_later_counters(judge, event, finding, event->wall_ns + RETRIES_NS);
 }
 
 TRIGGERS({ "ib_verbs.qp_change", on_qp_change }, { "ib_verbs.async_event", on_async_event },

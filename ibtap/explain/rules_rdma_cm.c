@@ -37,6 +37,17 @@ RULE(no_rdma_device) = {
 		  "rdma link show" }),
 };
 
+RULE(interface_tried) = {
+	.kind = "no-rdma-device",
+	.severity = HARMLESS,
+	.key = "dev_name owner",
+	.evidence = ASKED " rdma_interfaces",
+	.summary = OWNER
+	"there is no RDMA device[ on {dev_name}][ for {saddr}][; the interfaces that have one are {rdma_interfaces}]",
+	.advice =
+		"Libraries bind each address of the host, without a port, to find those that have an adapter. This matters only if the program itself has complained.",
+};
+
 RULE(address_in_use) = {
 	.kind = "address-in-use",
 	.severity = FAILURE,
@@ -51,7 +62,8 @@ RULE(address_in_use) = {
 		  NULL },
 		{ "holder_pid",
 		  "End that process, or choose another port:", "ps -f -p {holder_pid}" },
-		{ ALWAYS, "RDMA ports are not TCP's, so ss does not show them. List its users:",
+		{ ALWAYS,
+		  "RDMA ports are not TCP's, so ss does not show them. List who has this port:",
 		  "rdma resource show cm_id src-port {sport}" }),
 };
 
@@ -111,11 +123,11 @@ static const char *task_id(const struct input_event *event)
 /* A path's failure is handed on by another worker, and is known by where it was to lead. */
 static const char *handover_id(const struct input_event *event)
 {
-	bool is_path = is(event_word(event, "event"), "ROUTE_ERROR") ||
-		       is(event_word(event, "attr_str"), "PathRecord");
+	bool may_be_path = is(event->event->alias, "ib_sa.query_done") ||
+			   is(event_word(event, "event"), "ROUTE_ERROR");
 	char gid[GID_TEXT_SIZE];
 
-	if (is_path && event_text(event, "dgid", gid, sizeof(gid)))
+	if (may_be_path && event_text(event, "dgid", gid, sizeof(gid)))
 		return local_id(event->file, "%s", gid);
 	return task_id(event);
 }
@@ -159,6 +171,12 @@ static struct finding *new_for_id(const struct rule *rule, const struct input_ev
 	struct finding *finding = finding_new(rule, event);
 
 	fact_from_address(finding, "saddr", event, "saddr");
+	if (event_number(event, "dport") <= 0)
+		fact_remove(finding, "dport");
+	if (fact_named(finding, "daddr")) {
+		fact_remove(finding, "daddr");
+		fact_from_address(finding, "daddr", event, "daddr");
+	}
 	if (event_number(event, "sport") > 0 && event_number(event, "dport") <= 0)
 		fact_from_field(finding, "sport", event, "sport");
 	return finding;
@@ -176,7 +194,9 @@ static bool is_listed(const char *name, const char *list)
 
 static struct finding *new_without_device(const struct input_event *event)
 {
-	struct finding *finding = new_for_id(&no_rdma_device, event);
+	bool is_trial =
+		is(event_word(event, "call"), "rdma_bind_addr") && !event_number(event, "sport");
+	struct finding *finding = new_for_id(is_trial ? &interface_tried : &no_rdma_device, event);
 
 	if (is_listed(fact_text(finding, "dev_name"), fact_text(finding, "rdma_interfaces")))
 		fact_set_number(finding, "lacks_gid", 1);

@@ -206,6 +206,16 @@ static struct finding *new_reject(const struct input_event *event, bool reversed
 	return finding;
 }
 
+/* The sender knows why. */
+static void add_receiver(struct finding *sent, const struct finding *received)
+{
+	if (fact_named(sent, "owner")) {
+		fact_set_text(sent, "peer_owner", fact_text(received, "owner"));
+		fact_set_number(sent, "peer_owner_pid", fact_number(received, "owner_pid"));
+	}
+	facts_inherit(sent, received);
+}
+
 /* The two ends' words on the reject @id are one finding. */
 static void note_reject(struct judge *judge, const char *id, struct finding *finding)
 {
@@ -215,12 +225,11 @@ static void note_reject(struct judge *judge, const char *id, struct finding *fin
 	if (!other || is(fact_text(other->finding, "direction"), direction)) {
 		memo_add(judge, TOPIC_REJECT, id, MEMO_PENDING, finding);
 	} else if (is(direction, "sent")) {
-		/* The sender knows why. */
-		facts_inherit(finding, other->finding);
+		add_receiver(finding, other->finding);
 		memo_cancel(judge, other);
 		judge_report(judge, finding);
 	} else {
-		facts_inherit(other->finding, finding);
+		add_receiver(other->finding, finding);
 		finding_free(finding);
 		memo_end(judge, other);
 	}

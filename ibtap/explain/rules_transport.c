@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "explain/rules_address.h"
 #include "explain/rules_transport.h"
 #include "read/port_counters.h"
 #include "util/units.h"
@@ -16,11 +17,21 @@
 	"[; the likely owner is {owner}][, whose peer is {daddr|dgid}{owner?}]" \
 	"[; connected queue pairs that are candidates: {candidate_count}]"
 
-static const struct next_step steps[] = {
 #define COUNTER(effect, folder, name, meaning) \
 	{ "counters~" #name, #name " counts " meaning ".", NULL },
+
+static const struct next_step link_steps[] = {
 #include "read/port_counters.def"
-#undef COUNTER
+	{ INFINIBAND, "If they go on rising, check the cable and the switch's port. They are now:",
+	  SHOW_ERRORS },
+	{ "link_layer!=InfiniBand",
+	  "If they go on rising, check the cable and the switch's port. They are now:",
+	  "rdma statistic show link {ibdev}/{port}" },
+	{ 0 }
+};
+
+static const struct next_step steps[] = {
+#include "read/port_counters.def"
 	{ "candidates",
 	  "It is certain that these counters rose, but a counter cannot name a queue pair. The "
 	  "candidates are those that were connected on this port at the time, as OWNER/PID:QPN>PEER: "
@@ -65,7 +76,7 @@ RULE(loss) = {
 	.key = KEY,
 	.evidence = "",
 	.summary = "{ibdev} port {port} counted errors of its link or lost packets" ROSE,
-	.steps = steps,
+	.steps = link_steps,
 };
 
 static const struct rule context = { .key = "ibdev port", .evidence = "" };
@@ -197,6 +208,22 @@ static bool has_other_program(const struct judge *judge, const struct finding *p
 	return false;
 }
 
+void blame_later_counters(struct judge *judge, const struct input_event *event,
+			  struct finding *finding, u64 until_ns)
+{
+	struct finding *port = finding_new(&context, event);
+
+	memo_add(judge, TOPIC_BLAME, port_id(port), MEMO_REPORTED, finding)->time_ns = until_ns;
+	finding_free(port);
+}
+
+static void add_rises(struct finding *finding, const struct finding *earlier)
+{
+	for (int i = 0; i < COUNTER_COUNT; i++)
+		if (rise_in(earlier, i))
+			add_rise(finding, i, rise_in(earlier, i));
+}
+
 void blame_counters(struct judge *judge, const struct input_event *event, struct finding *finding,
 		    u64 until_ns)
 {
@@ -206,13 +233,19 @@ void blame_counters(struct judge *judge, const struct input_event *event, struct
 	if (rises && event->wall_ns - rises->time_ns < QUIET_NS &&
 	    rises->finding->rule != &failure &&
 	    !has_other_program(judge, port, finding, rises->finding->first_ns)) {
-		for (int i = 0; i < COUNTER_COUNT; i++)
-			if (rise_in(rises->finding, i))
-				add_rise(finding, i, rise_in(rises->finding, i));
+		add_rises(finding, rises->finding);
 		memo_cancel(judge, rises);
 	}
-	memo_add(judge, TOPIC_BLAME, port_id(port), MEMO_REPORTED, finding)->time_ns = until_ns;
 	finding_free(port);
+	blame_later_counters(judge, event, finding, until_ns);
+}
+
+/* A failure among other queue pairs is another one, however soon it comes. */
+static bool goes_on(const struct memo *rises, const struct finding *finding)
+{
+	return rises && finding->last_ns - rises->time_ns < QUIET_NS &&
+	       (finding->rule != rises->finding->rule ||
+		is(fact_text(finding, "candidates"), fact_text(rises->finding, "candidates")));
 }
 
 /* A graver counter makes a new finding of what has risen so far. */
@@ -221,27 +254,34 @@ static void note_rise(struct judge *judge, struct finding *finding, int counter,
 	struct memo *rises = memo_find(judge, TOPIC_COUNTERS, port_id(finding));
 	enum counter_effect effect = port_counters[counter].effect;
 
-	if (rises && finding->last_ns - rises->time_ns < QUIET_NS) {
-		for (int i = 0; i < COUNTER_COUNT; i++)
-			if (rise_in(rises->finding, i))
-				add_rise(finding, i, rise_in(rises->finding, i));
+	finding->rule = rule_of[effect];
+	fact_set_text(finding, "counter", port_counters[counter].name);
+	if (effect < EFFECT_LOSS)
+		add_candidates(judge, finding, since_ns);
+	if (goes_on(rises, finding)) {
+		add_rises(finding, rises->finding);
 		if (port_counters[counter_named(fact_text(rises->finding, "counter"))].effect <=
 		    effect) {
 			fact_set_text(rises->finding, "counters", fact_text(finding, "counters"));
-			rises->time_ns = finding->last_ns;
-			if (rises->finding->rule == rule_of[effect])
-				rises->finding->last_ns = finding->last_ns;
+			if (rises->finding->rule == finding->rule)
+				rises->time_ns = rises->finding->last_ns = finding->last_ns;
 			finding_free(finding);
 			return;
 		}
 		memo_cancel(judge, rises);
 	}
-	finding->rule = rule_of[effect];
-	fact_set_text(finding, "counter", port_counters[counter].name);
-	if (effect < EFFECT_LOSS)
-		add_candidates(judge, finding, since_ns);
 	memo_add(judge, TOPIC_COUNTERS, port_id(finding),
 		 effect == EFFECT_CONTEXT ? MEMO_CONTEXT : MEMO_PENDING, finding);
+}
+
+static bool is_blamed(const struct judge *judge, const struct memo *blamed,
+		      const struct finding *port, int counter, u64 since_ns)
+{
+	if (!blamed || since_ns > blamed->time_ns ||
+	    has_other_program(judge, port, blamed->finding, since_ns))
+		return false;
+	return blamed->time_ns != FOREVER || (port_counters[counter].effect != EFFECT_LOSS &&
+					      next_candidate(judge, NULL, port, since_ns));
 }
 
 static void on_rise(struct judge *judge, const struct input_event *event)
@@ -259,8 +299,7 @@ static void on_rise(struct judge *judge, const struct input_event *event)
 		return;
 	finding = finding_new(&context, event);
 	blamed = memo_find(judge, TOPIC_BLAME, port_id(finding));
-	if (blamed && since_ns <= blamed->time_ns &&
-	    !has_other_program(judge, finding, blamed->finding, since_ns)) {
+	if (is_blamed(judge, blamed, finding, counter, since_ns)) {
 		add_rise(blamed->finding, counter, rise);
 		finding_free(finding);
 		return;
@@ -285,8 +324,9 @@ static void on_qp_change(struct judge *judge, const struct input_event *event)
 	known = memo_find(judge, TOPIC_CONNECTED_QP, id);
 	if (is_connected && !known) {
 		qp = finding_new(&queue_pair, event);
-		if (!strncmp(fact_text(qp, "dgid"), "::ffff:", strlen("::ffff:")))
-			fact_set_text(qp, "daddr", fact_text(qp, "dgid") + strlen("::ffff:"));
+		/* Only RoCE's GIDs are IP addresses. */
+		if (fact_number(qp, "dlid") <= 0)
+			fact_from_address(qp, "daddr", event, "dgid");
 		memo_add(judge, TOPIC_CONNECTED_QP, id, MEMO_CONTEXT, qp);
 	} else if (known && (is(state, "ERR") || is(state, "RESET") ||
 			     is(event_word(event, "action"), "destroyed"))) {

@@ -7,8 +7,11 @@
 
 /*
  * The rises of the counters of @event's port, up to @until_ns, are the reported @finding's, unless
- * another program has a queue pair connected there.
+ * another program has a queue pair connected there. FOREVER holds while its owner has one.
  */
+void blame_later_counters(struct judge *judge, const struct input_event *event,
+			  struct finding *finding, u64 until_ns);
+/* And so are those that have led up to it. */
 void blame_counters(struct judge *judge, const struct input_event *event, struct finding *finding,
 		    u64 until_ns);
 /* rules_storage.c: the reported finding of which @finding is only a consequence, or NULL. */

@@ -62,6 +62,9 @@ RULE(mr_failed) = {
 		  "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE as well, ON_DEMAND needs an "
 		  "adapter that has it, and the length must not be 0. The adapter's abilities are in:",
 		  SHOW_ADAPTER },
+		{ "error=-95(EOPNOTSUPP)",
+		  "The adapter lacks an access flag such as ON_DEMAND, or this memory cannot be pinned for long, as a DAX file's. The adapter's abilities are in:",
+		  SHOW_ADAPTER },
 		{ "error=-12(ENOMEM)",
 		  "The limit on locked memory was not the cause. The host may be short of memory, or "
 		  "the adapter of regions. Count those that exist:",
@@ -106,7 +109,11 @@ RULE(adapter_limit) = {
 	.key = "ibdev owner verb limit_name",
 	.evidence = CALL SIZES "limit_value asked length",
 	.summary = OWNER "{verb} asked for {asked}, but {limit_name} of {ibdev} is {limit_value}",
-	.steps = STEPS({ ALWAYS, "Ask for less. The adapter's limits are in:", SHOW_ADAPTER }),
+	.steps = STEPS(
+		{ "owner !owner_pid",
+		  "Lower the size in {owner}'s module parameters or connect options. The adapter's limits are in:",
+		  SHOW_ADAPTER },
+		{ "else", "Ask for less. The adapter's limits are in:", SHOW_ADAPTER }),
 };
 
 RULE(cgroup_limit) = {
@@ -114,7 +121,7 @@ RULE(cgroup_limit) = {
 	.severity = FAILURE,
 	.key = "ibdev owner limit_name cgroup",
 	.evidence = CALL "limit_value asked",
-	.summary = OWNER "{verb} would have made {asked} of {limit_name} on {ibdev}, but rdma.max "
+	.summary = OWNER "{verb} would raise {limit_name} on {ibdev} to {asked}, but rdma.max "
 			 "of the cgroup[ {cgroup}] allows {limit_value}",
 	.advice = "Raise {limit_name} in that cgroup's file rdma.max; rdma.current has what is in "
 		  "use. hca_handle counts open devices, and hca_object all that is made with them.",
@@ -269,7 +276,8 @@ static const struct rule *limit_rule(const struct input_event *event)
 /* NCCL and UCX learn whether dma-buf is supported by registering the descriptor -1. */
 static bool is_trial(const struct input_event *event, const char *verb, s64 error)
 {
-	if (event_number(event, "new_state") != event_number(event, "old_state"))
+	if (event_number(event, "new_state") != event_number(event, "old_state") ||
+	    is(verb, "reg_mr"))
 		return false;
 	return error == -EOPNOTSUPP || error == -EPROTONOSUPPORT || error == -ENOSYS ||
 	       (error == -EBADF && is(verb, "reg_dmabuf_mr"));

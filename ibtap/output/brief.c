@@ -23,10 +23,11 @@ static const char *const listed[] = {
 	[WHAT] = " action attr_str call cm_event direction drop_reason event method protocol"
 		 " rej_reason verb ",
 	[OUTCOME] = " mad_status_str retstr tries ",
-	[SUBJECT] = " gid length local_id mgid mtu owner qpn tid ",
+	[SUBJECT] = " asked gid length limit_value local_id mgid mtu owner qpn tid ",
 	[DETAIL] = " cause mgmt_class origin qp_type ",
 	[BACKGROUND] =
-		" cm_state counted dlid slid local_qpn mode pkt_type remote_id remote_qpn service_id ",
+		" cm_state counted dlid slid gid_entry gid_type id_state local_qpn mode pkt_type port_space"
+		" remote_id remote_qpn service_id tos ",
 	/* What another field says too, and what is seldom of interest. */
 	[HIDDEN] = " attr byte_len has_keys lap_state mad_length mad_status new_state old_state"
 		   " port retval sport dport saddr daddr dev_name ibdev sgid ",

@@ -211,7 +211,8 @@ void coverage_say_examined(const struct input *input)
 	struct ibt_text line = ibt_text_in(buffer, sizeof(buffer));
 
 	put_extent(&line, input);
-	ibt_put(&line, "; not seen: a program's completions, beyond the ports' error counters");
+	ibt_put(&line,
+		"; not seen: a program's completions, except in mlx5's and Soft-RoCE's counters");
 	put_limit(&line, input, "; devices outside --dev ", chosen_devices, "");
 	put_limit(&line, input, "; ", absent_drivers, ", which was not loaded");
 	put_limit(&line, input, "; ", offloaded_path, ", which an adapter ran itself");

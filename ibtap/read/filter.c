@@ -435,7 +435,7 @@ u64 filter_connections(const struct trace_filter *filter, struct input *input, c
 	if (connections_follow(input, choose, &chooser))
 		filter_conclude(filter, "connection");
 	else if (input_file_count(input))
-		warnx("no connection changed state; that takes ib_cm.state_change, of the set cm");
+		warnx("the trace has no ib_cm.state_change, which the sets cm and faults record");
 	return chooser.count;
 }
 
@@ -465,7 +465,7 @@ bool filter_conclude(const struct trace_filter *filter, const char *thing)
 	if (state->named[INTERFACE] != state->named[ADAPTER] ?
 		    state->unlinked[state->named[INTERFACE] ? ADAPTER : INTERFACE] :
 		    !state->named[ADAPTER] && state->unlinked[INTERFACE])
-		warnx("the trace does not show which adapter each interface is on; give --dev both names");
+		warnx("not every interface's adapter is in the trace; to be sure, give --dev both names");
 	if (state->any_accepted)
 		return true;
 	blamed = filter->asked & ~state->ever_met ?: filter->asked;

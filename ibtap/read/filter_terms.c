@@ -31,8 +31,8 @@ enum meaning meaning_of(const char *name)
 		[MEANS_LID] = { "slid", "dlid", "sm_lid", "lid", "mlid" },
 		[MEANS_IP_PORT] = { "sport", "dport", "SourcePort" },
 		[MEANS_SERVICE] = { "service_id", "ServiceID" },
-		[MEANS_OWNER] = { "owner" },
-		[MEANS_OWNER_PID] = { "owner_pid" },
+		[MEANS_OWNER] = { "owner", "peer_owner" },
+		[MEANS_OWNER_PID] = { "owner_pid", "peer_owner_pid" },
 	};
 
 	for (size_t meaning = 0; meaning < ARRAY_SIZE(names); meaning++)

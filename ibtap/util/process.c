@@ -226,7 +226,10 @@ static bool is_program(const char *path)
 {
 	struct stat status;
 
-	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+	/* Root may be a nobody to an NFS server, which would let the user in. */
+	if (stat(path, &status))
+		return errno == EACCES && !geteuid();
+	return S_ISREG(status.st_mode) && (geteuid() ? !access(path, X_OK) : status.st_mode & 0111);
 }
 
 bool program_is_in(const char *search_path, const char *name)
@@ -273,6 +276,9 @@ static void exec_as(char *const *argv, const struct user *user)
 	for (int resource = 0; resource < RLIMIT_NLIMITS; resource++)
 		if (setrlimit(resource, &user->limits[resource]))
 			return;
+	/* Another user's program must not type into our terminal. */
+	if (!user->is_caller && setsid() < 0)
+		return;
 	if (setgroups(user->group_count, user->groups) || setgid(user->gid) || setuid(user->uid) ||
 	    dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return;

@@ -221,7 +221,8 @@ struct user *user_find(const char *name)
 	user->gid = account->pw_gid;
 	format_path(home, "%s", account->pw_dir);
 	format_path(shell, "%s", account->pw_shell);
-	if (user->uid == caller) {
+	user->is_caller = user->uid == caller;
+	if (user->is_caller) {
 		sudo = nearest_sudo();
 		parse_id(getenv("SUDO_GID"), &user->gid);
 	}

@@ -10,6 +10,7 @@
 
 struct user {
 	char *name;
+	bool is_caller; /* of sudo */
 	uid_t uid;
 	gid_t gid;
 	gid_t *groups;

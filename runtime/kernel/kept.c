@@ -14,6 +14,7 @@
 
 struct ibt_kept {
 	unsigned long key;
+	unsigned long used; /* in jiffies */
 	s64 values[IBT_KEPT_VALUES];
 	size_t size;
 	u8 group[IBT_RAW_SIZE];
@@ -39,25 +40,41 @@ static struct ibt_kept *ibt_kept_ways(unsigned long key)
 	return ibt_kept[key >> (BITS_PER_LONG - IBT_KEPT_BITS)];
 }
 
-/* The place that this key has had, or else a free one, or else that of another open call. */
+/* Its own place comes first, then free ones, and among equals the one that has lain longest. */
+static unsigned long ibt_fitness(const struct ibt_kept *kept, unsigned long old, unsigned long key)
+{
+	if (old == IBT_KEPT_WRITING)
+		return 0;
+	if ((old & ~IBT_KEPT_OPEN) == key)
+		return ULONG_MAX;
+	return 1 + min(jiffies - READ_ONCE(kept->used), ULONG_MAX / 4) +
+	       (old & IBT_KEPT_OPEN ? 0 : ULONG_MAX / 2);
+}
+
 static struct ibt_kept *ibt_claim_kept(unsigned long key)
 {
 	struct ibt_kept *ways = ibt_kept_ways(key);
-	int round, i;
+	int tries, i;
 
-	for (round = 0; round < 3; round++) {
-		for (i = 0; i < IBT_KEPT_WAYS; i++) {
-			unsigned long old = READ_ONCE(ways[i].key);
-			bool suits = round == 0 ? (old & ~IBT_KEPT_OPEN) == key :
-				     round == 1 ? !(old & IBT_KEPT_STATE) :
-						  old != IBT_KEPT_WRITING;
+	for (tries = 0; tries < IBT_KEPT_WAYS; tries++) {
+		unsigned long most = 0, expected = 0;
+		struct ibt_kept *best = NULL;
 
-			if (!suits || cmpxchg(&ways[i].key, old, IBT_KEPT_WRITING) != old)
-				continue;
-			if (round == 2)
-				ibt_count_miss();
-			return &ways[i];
+		for (i = 0; i < IBT_KEPT_WAYS && most != ULONG_MAX; i++) {
+			unsigned long old = READ_ONCE(ways[i].key),
+				      fitness = ibt_fitness(&ways[i], old, key);
+
+			if (fitness > most) {
+				most = fitness;
+				best = &ways[i];
+				expected = old;
+			}
 		}
+		if (!best || cmpxchg(&best->key, expected, IBT_KEPT_WRITING) != expected)
+			continue;
+		if (expected & IBT_KEPT_OPEN && most != ULONG_MAX)
+			ibt_count_miss();
+		return best;
 	}
 	ibt_count_miss();
 	return NULL;
@@ -72,6 +89,7 @@ static __maybe_unused void ibt_keep(const struct ibt_site *site, unsigned int ev
 
 	if (!kept)
 		return;
+	WRITE_ONCE(kept->used, jiffies);
 	memcpy(kept->values, values, sizeof(kept->values));
 	kept->size = size <= sizeof(kept->group) ? size : 0;
 	memcpy(kept->group, ibt_this_cpu()->record + sizeof(struct ibt_header), kept->size);
@@ -98,6 +116,7 @@ static __maybe_unused bool ibt_resume(const struct ibt_site *site, unsigned int 
 		memcpy(cpu->kept, kept->values, sizeof(cpu->kept));
 		cpu->saved_size = min(READ_ONCE(kept->size), sizeof(cpu->raw));
 		memcpy(cpu->raw, kept->group, cpu->saved_size);
+		WRITE_ONCE(kept->used, jiffies);
 		return cmpxchg(&kept->key, old, key) == old;
 	}
 	return false;

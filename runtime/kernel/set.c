@@ -54,10 +54,12 @@ static bool ibt_is_resolved(unsigned int event)
 	return ibt_has_probe(event, NULL);
 }
 
-static void ibt_choose_points(unsigned int event)
+/* Returns whether any is needed. */
+static bool ibt_choose_points(unsigned int event)
 {
 	const struct ibt_hooks *hooks;
 	struct ibt_point point;
+	bool any = false;
 	size_t i;
 
 	for (i = 0; ibt_get_point(i, &point); i++) {
@@ -68,7 +70,9 @@ static void ibt_choose_points(unsigned int event)
 		for (hooks = ibt_hooks; hooks; hooks = hooks->next)
 			needed = hooks->needs ? hooks->needs(event, &point, needed) : needed;
 		ibt_arm_point(i, needed);
+		any |= needed;
 	}
+	return any;
 }
 
 /* One event's point may serve another too. */
@@ -101,7 +105,7 @@ static void ibt_arm(unsigned int event)
 
 	ibt_choose_all_points();
 	ibt_apply_choice();
-	if (!ibt_is_in_use(event))
+	if (!ibt_choose_points(event))
 		ibt_forget_calls(event);
 	for (hooks = ibt_hooks; hooks; hooks = hooks->next)
 		if (hooks->is_armed)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Readers for ib_cm's connections and messages. */
-#include <linux/xarray.h>
 
 /* Offsets in a connection management MAD, from the InfiniBand specification. */
 enum {
@@ -152,22 +151,6 @@ static void ibt_read_sidr_request(struct ibt_connection_fields *out, unsigned lo
 	ibt_read_connection(out, cm_id);
 	ibt_add_path(out, ibt_pointer(param + IBT_AT(ib_cm_sidr_req_param, path)));
 	out->service_id = ibt_net64(param + IBT_AT(ib_cm_sidr_req_param, service_id));
-}
-
-/* xa_load(), but safe on a table that is not where we think it is. */
-static unsigned long ibt_xa_load(unsigned long table, u32 index)
-{
-	unsigned long entry = ibt_pointer(table + offsetof(struct xarray, xa_head));
-	int depth;
-
-	for (depth = 0; depth < 32 / XA_CHUNK_SHIFT + 1 && xa_is_node((void *)entry); depth++) {
-		unsigned long node = (unsigned long)xa_to_node((void *)entry);
-		u64 slot = (u64)index >> (ibt_u8(node + offsetof(struct xa_node, shift)) & 63);
-
-		entry = ibt_pointer(node + offsetof(struct xa_node, slots) +
-				    (slot & XA_CHUNK_MASK) * sizeof(void *));
-	}
-	return entry;
 }
 
 /*

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Readers for ib_core's objects. */
+#include <linux/xarray.h>
 
 static s32 ibt_mtu_bytes(s64 code)
 {
@@ -131,4 +132,20 @@ static __maybe_unused void ibt_read_owner(struct ibt_owner_fields *out, unsigned
 	*out = ibt_unknown_owner;
 	ibt_copy_memory(out->owner, name, sizeof(out->owner) - 1);
 	memset(out->owner + strlen(out->owner), 0, sizeof(out->owner) - strlen(out->owner));
+}
+
+/* xa_load(), but safe on a table that is not where we think it is. */
+static __maybe_unused unsigned long ibt_xa_load(unsigned long table, u32 index)
+{
+	unsigned long entry = ibt_pointer(table + offsetof(struct xarray, xa_head));
+	int depth;
+
+	for (depth = 0; depth < 32 / XA_CHUNK_SHIFT + 1 && xa_is_node((void *)entry); depth++) {
+		unsigned long node = (unsigned long)xa_to_node((void *)entry);
+		u64 slot = (u64)index >> (ibt_u8(node + offsetof(struct xa_node, shift)) & 63);
+
+		entry = ibt_pointer(node + offsetof(struct xa_node, slots) +
+				    (slot & XA_CHUNK_MASK) * sizeof(void *));
+	}
+	return entry;
 }

@@ -59,9 +59,7 @@ static unsigned long ibt_object_of_handle(unsigned long attrs, s64 handle)
 {
 	unsigned long objects = ibt_command_file(attrs) + IBT_AT(ib_uverbs_file, idr);
 
-	if (handle == IBT_UNKNOWN || ibt_u8(objects) == IBT_UNKNOWN)
-		return 0;
-	return (unsigned long)xa_load((struct xarray *)objects, handle);
+	return handle == IBT_UNKNOWN ? 0 : ibt_xa_load(objects, handle);
 }
 
 static s64 ibt_object_kind(unsigned long object)

@@ -17,6 +17,7 @@ static __maybe_unused struct ibt_verb *ibt_failed_in_pd(int name, long error, un
 	unsigned long resource = pd + IBT_AT(ib_pd, res);
 	struct ibt_verb *verb;
 
+	ibt_tell_callers(IBT_NOTE_VERB_REPORTED);
 	if (ibt_u8(resource + IBT_AT(rdma_restrack_entry, user)) == true)
 		return ibt_program_failed(name, error, device, turn);
 	verb = ibt_new_verb(name, error, device);
@@ -24,7 +25,7 @@ static __maybe_unused struct ibt_verb *ibt_failed_in_pd(int name, long error, un
 	return verb;
 }
 
-static __maybe_unused void ibt_ask_for_qp(struct ibt_verb *verb, unsigned long attr)
+static void ibt_ask_for_qp(struct ibt_verb *verb, unsigned long attr)
 {
 	s64 send_sge = ibt_u32(attr + IBT_AT(ib_qp_init_attr, cap_max_send_sge));
 	s64 recv_sge = ibt_u32(attr + IBT_AT(ib_qp_init_attr, cap_max_recv_sge));
@@ -42,6 +43,22 @@ static __maybe_unused void ibt_ask_for_qp(struct ibt_verb *verb, unsigned long a
 			IBT_ADAPTER_LIMIT(verb, max_send_sge));
 	ibt_check_limit(verb, IBT_VERB_LIMIT_MAX_SGE, recv_sge,
 			IBT_ADAPTER_LIMIT(verb, max_recv_sge));
+}
+
+/* A program's comes with its @device, since it may have no protection domain. */
+static __maybe_unused bool ibt_create_qp_failed(long error, unsigned long pd, unsigned long device,
+						unsigned long attr, s64 turn)
+{
+	if (device) {
+		ibt_ask_for_qp(ibt_program_failed(IBT_VERB_CREATE_QP, error, device, turn), attr);
+		ibt_tell_callers(IBT_NOTE_VERB_REPORTED);
+		return true;
+	}
+	/* A driver's gets regions, and their failure has been reported. */
+	if (ibt_was_told(IBT_NOTE_REGION_REPORTED, turn))
+		return false;
+	ibt_ask_for_qp(ibt_failed_in_pd(IBT_VERB_CREATE_QP, error, pd, turn), attr);
+	return true;
 }
 
 static __maybe_unused void ibt_ask_for_srq(struct ibt_verb *verb, unsigned long attr)

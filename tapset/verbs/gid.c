@@ -52,6 +52,17 @@ static bool ibt_is_link_local(const struct in6_addr *gid)
 	return (ibt_be16(gid->s6_addr) & 0xffc0) == 0xfe80;
 }
 
+/* Containers that share an adapter share its table. */
+static bool ibt_is_own_interface(unsigned long dev)
+{
+	unsigned long namespaces =
+		ibt_pointer((unsigned long)current + offsetof(struct task_struct, nsproxy));
+
+	return !IS_ENABLED(CONFIG_NET_NS) ||
+	       ibt_pointer(IBT_NETDEV(dev, nd_net)) ==
+		       ibt_pointer(namespaces + offsetof(struct nsproxy, net_ns));
+}
+
 /* Higher is better, and 0 is of no use. RoCE v2 counts most, and then the nearest address. */
 static int ibt_gid_fitness(unsigned long attr, const struct in6_addr *peer)
 {
@@ -61,6 +72,8 @@ static int ibt_gid_fitness(unsigned long attr, const struct in6_addr *peer)
 
 	if (type == IBT_GID_TYPE_IB)
 		return 1;
+	if (!ibt_is_own_interface(ibt_pointer(attr + IBT_AT(ib_gid_attr, ndev))))
+		return 0;
 	if (ipv6_addr_any(peer))
 		return fitness + ipv6_addr_v4mapped(&gid) + !ibt_is_link_local(&gid);
 	if (ipv6_addr_v4mapped(&gid) != ipv6_addr_v4mapped(peer) ||
@@ -96,22 +109,24 @@ static bool ibt_is_roce_table(unsigned long table)
 			   IBT_AT(ib_gid_attr, ndev));
 }
 
-/* An InfiniBand port's table is written anew, empty places too, whenever anything changes. */
+/*
+ * An InfiniBand port's table is written anew, empty places too, whenever anything changes. Each
+ * old GID is then removed on the way, even if the same one takes its place.
+ */
 static __maybe_unused bool ibt_gid_is_new(unsigned long table, unsigned long attr)
 {
-	struct in6_addr gid = ibt_gid_of(attr);
-	struct in6_addr old =
-		ibt_gid_of(ibt_gid_at(table, ibt_u16(attr + IBT_AT(ib_gid_attr, index))));
+	unsigned long old = ibt_gid_at(table, ibt_u16(attr + IBT_AT(ib_gid_attr, index)));
+	struct in6_addr gid = ibt_gid_of(attr), before = ibt_gid_of(old);
+	bool is_same = ipv6_addr_equal(&gid, &before);
 
-	return !ipv6_addr_equal(&gid, &old);
+	ibt_note(ibt_task_key(IBT_NOTE_SAME_GID), is_same ? old : 0);
+	return !is_same && !ipv6_addr_any(&gid);
 }
 
-static __maybe_unused int ibt_gid_written(unsigned long attr)
+static __maybe_unused void ibt_gid_written(void)
 {
-	struct in6_addr gid = ibt_gid_of(attr);
-
+	ibt_note(ibt_task_key(IBT_NOTE_SAME_GID), 0);
 	ibt_new_verb(IBT_UNKNOWN, 0, 0);
-	return ipv6_addr_any(&gid) ? IBT_GID_ACTION_REMOVED : IBT_GID_ACTION_ADDED;
 }
 
 /* The adapter's own list also has the queue pairs that are older than the trace. */
@@ -139,7 +154,7 @@ static void ibt_find_gid_users(struct ibt_verb *verb, unsigned long attr)
 	verb->users.qps = found;
 }
 
-/* Returns the struct ib_gid_attr. */
+/* Returns the struct ib_gid_attr, or 0 if the GID stays. */
 static __maybe_unused unsigned long ibt_gid_removed(unsigned long table, s32 index)
 {
 	unsigned long attr = ibt_gid_at(table, index);
@@ -148,6 +163,8 @@ static __maybe_unused unsigned long ibt_gid_removed(unsigned long table, s32 ind
 	struct ibt_verb *verb =
 		ibt_new_verb(IBT_UNKNOWN, 0, ibt_pointer(attr + IBT_AT(ib_gid_attr, device)));
 
+	if (ibt_recall(ibt_task_key(IBT_NOTE_SAME_GID)) == attr)
+		return 0;
 	verb->users.with_adapter = !ibt_u32(verb->device + IBT_AT(ib_device, refcount));
 	/* One is the table's. */
 	verb->users.users = references > 0 ? references - 1 : IBT_UNKNOWN;

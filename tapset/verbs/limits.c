@@ -116,6 +116,5 @@ static struct ibt_verb *ibt_program_failed(int name, long error, unsigned long d
 		};
 	else if (error == -EAGAIN)
 		ibt_check_cgroups(verb);
-	ibt_tell_callers(IBT_NOTE_VERB_REPORTED);
 	return verb;
 }

@@ -31,6 +31,10 @@ empty "no C, tapset or shell file has passed 500 lines" \
 empty "the runtime names no driver" \
 	found -rnE 'IBT_(AT|SIZE)\((ib|cm|ipoib|rdma|sa)_|IBT_EVENT_[a-z]|ipoib|ib_cm|rdma_cm|ib_core' runtime
 
+same "docs/counters.md has each counter as the command describes it" \
+	"$(awk -F ' *[|] *' '$2 ~ /^`/ { print $2, $4, $5 }' docs/counters.md)" \
+	"$(perl -0ne 'print "`$2` \L$1\E $3\n" while /^COUNTER\((\w+), \w+, (\w+),\s+"(.*)"\)/mg' ibtap/read/port_counters.def)"
+
 # may_include FOLDER REGEX: its files include from no other folders than those.
 may_include() {
 	empty "$1 includes only from $2" found -rnP "^#include \"(?!($2)/)[a-z_]+/" "$1"

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "finding.h"
+#include "explain/finding.h"
 
 static void print_command(const struct next_step *step, char **facts)
 {

@@ -119,9 +119,10 @@ empty "every IPoIB alias knows its interface, and so does its return" \
 	awk '/^ib_ipoib/ && !/ dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)/' lines.txt
 empty "every ib_cm alias knows its adapter, unless the connection is gone" \
 	awk '/^ib_cm.* ibdev=\?/ && !/cm_event=TIMEWAIT_EXIT|^ib_cm.cm_(work|timewait)_handler.return/' lines.txt
+# The kernel's own refusal of a SIDR request goes through an inlined copy, which has no return.
 same "a return has the connection of its call, even one that the call has freed" \
-	"$(sed -n 's/^ib_cm.ib_destroy_cm_id.return \(.*\) retval=.*/\1/p' lines.txt | sort)" \
-	"$(sed -n 's/^ib_cm.ib_destroy_cm_id //p' lines.txt | sort)"
+	"$(sed -n 's/^ib_cm.ib_destroy_cm_id.return \(.*\) retval=.*/\1/p' lines.txt | sort |
+		comm -3 - <(sed -n 's/^ib_cm.ib_destroy_cm_id //p' lines.txt | sort) | value sport)" 7011
 same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 3
 same "and so does its second probe" "$(count ' again=1 ' all.txt)" 3
 has "one from a shared receive queue has its packet" lines.txt 'drop dev_name=ib1 mode=connected length=1032 .*RX_NO_BUFFER'
@@ -138,4 +139,4 @@ has "ipoib_event has the event" lines.txt 'ipoib_event dev_name=ib0 .* event=POR
 has "ipoib_cm_skb_too_long has both sizes" lines.txt 'too_long dev_name=ib0 .* length=9032 .* daddr=198.51.100.9 .* mtu=2044$'
 has "a join has the broadcast group" lines.txt \
 	'join_complete dev_name=ib0 .* mgid=ff12:401b:ffff::ffff:ffff dlid=49152 pkey=0xffff mtu=2048 sl=0 error=0$'
-has "a return has its errno" lines.txt 'ib_send_cm_dreq.return retval=-22 retstr=-22\(EINVAL\)$'
+has "a return has its errno" lines.txt 'ib_send_cm_dreq.return ibdev=.* retval=-22 retstr=-22\(EINVAL\)$'

@@ -54,7 +54,7 @@ guest() {
 	check "a set records in a root with neither compiler nor debug info" wait $!
 	same "a connection's REQ, REP and RTU" "$(chroot /mnt ibtap report /bare.dat | grep ib_mad.recv | value attr | head -n 3 | xargs)" \
 		"0x10 0x13 0x14"
-	same "nothing is said of ib_umad, which is optional and not loaded" "$(count ib_umad bare.err /proc/modules -h | xargs)" "0 0"
+	same "nothing is said of ib_umad, which is optional and not loaded" "$(count ib_umad bare.err) $(count ib_umad /proc/modules)" "0 0"
 	has "the script's module runs too" states.txt '^REP_SENT -> ESTABLISHED$'
 	chroot /mnt ibtap doctor --modules /signed >doctor.txt || true
 	has "doctor knows that root for what it is" doctor.txt 'This host cannot compile scripts'

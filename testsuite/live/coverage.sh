@@ -106,7 +106,7 @@ same "a host without IPoIB is told so once, and of no failure" \
 ibtap explain quiet.dat >quiet.txt 2>examined.txt
 same "it has no findings" "$(<quiet.txt)" "no findings"
 same "and one line says what was examined" "$(sed -E 's/over [1-9][.0-9]* ?s;/over SECONDS;/' examined.txt)" \
-	"ibtap: examined 0 events on lab over SECONDS; not seen: a program's completions, beyond the ports' error counters; devices outside --dev rxe0:1; ib_ipoib, which was not loaded"
+	"ibtap: examined 0 events on lab over SECONDS; not seen: a program's completions, except in mlx5's and Soft-RoCE's counters; devices outside --dev rxe0:1; ib_ipoib, which was not loaded"
 
 steps() {
 	sed -n 's/.*the wall clock was stepped by \([-+0-9.]*\) s.*/\1/p' "$1"

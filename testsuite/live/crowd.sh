@@ -12,9 +12,9 @@ guest() {
 	fabric up
 	ibtap record -o whole.dat --probe '*.state_change' cm 2>whole.err &
 	whole=$!
+	await -t 300 grep -qs recording whole.err
 	ibtap record -o small.dat --probe '*.state_change' --modules /out/small faults 2>small.err &
 	small=$!
-	await -t 300 grep -qs recording whole.err
 	await -t 300 grep -qs recording small.err
 
 	serve --count 10000 198.51.100.2 7000 >server.txt
@@ -35,7 +35,7 @@ same "both ends of each are seen" "$(grep -E 'port=7000 ' whole.txt | count new_
 empty "no chain of states is broken" found BROKEN chains.txt
 empty "and nothing is lost or left out" found -vE 'recording|kept, 0 lost, 0 probe' whole.err
 
-has "a full table is reported" small.err '[1-9][0-9]* state changes found no room .*-D IBTAP_CONNECTIONS=N cm'
+has "a full table is reported" small.err '[1-9][0-9]* state changes found no room .*-D IBTAP_CONNECTIONS=N faults'
 lab exec ibtap report small.dat >small.txt 2>report.err
 has "the file remembers it" report.err '[1-9][0-9]* state changes found no room in the table of connections'
 empty "what is reported is not garbled" broken_chains small.txt

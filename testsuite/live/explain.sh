@@ -173,6 +173,8 @@ finds "tx-stall, with the kernel's own count" stall.dat '.ring, .dgid, .outstand
 	"tx-stall connected $peer_gid $(($(sed -n 's/.*global_tx_head \(.*\), global_tx_tail /\1 - /p' dmesg.txt | sed -n 1p)))"
 finds "port-down, until carrier" port.dat '.count, .ibdev, .dev_name, .carrier_ns > .down_ns and .down_ns > 0' \
 	$'port-down 1 softib0 ib0 true\nport-down 1 softib1 ib1 true'
+lab exec ibtap report sm_changed.dat port.dat >rewritten.txt
+empty "a table of GIDs that is written anew has not changed" found gid_change rewritten.txt
 finds "port-changed" partition.dat '.harmful, .ibdev, .event_str' \
 	$'port-changed false softib0 PKEY_CHANGE\nport-changed false softib1 PKEY_CHANGE'
 finds "adapter-error, which a change of speed is not" events.dat '.harmful, .event_str' \

@@ -111,7 +111,7 @@ harm() {
 }
 
 for scene in "${scenes[@]}"; do
-	events=$(count ' ib_[A-Za-z_]+: ' "$scene.plain")
+	events=$(count ' (ib|rdma)_[A-Za-z0-9_]+: ' "$scene.plain")
 	same "$scene: ibtap and trace-cmd read the events that were kept, and none was lost" \
 		"$(wc -l <"$scene.lines") $(tail -n 1 "$scene.txt" | cut -d, -f1,2)" "$events ibtap: $events events kept, 0 lost"
 	check "$scene: they are in the order of time" sort -c -s -n -k1,1 "$scene.lines"

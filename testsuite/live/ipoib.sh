@@ -5,7 +5,7 @@
 # "CONVERTER C-NAME VALUE" for each enumerator in this kernel's debug info.
 awk '$1 == "enum" && $4 != "-" { sub(":", " ", $4); print $2, $3, $4 }' "$src"/tapset/*/*.def >enums.txt
 echo "flags IB_SEND_ ib_core ib_send_flags" >>enums.txt
-lab exec bash -c 'for module in ib_core ib_cm ib_ipoib; do
+lab exec bash -c 'for module in ib_core ib_cm rdma_cm ib_ipoib; do
 	readelf --debug-dump=info --dwarf-depth=3 "$(find /usr/lib/debug/lib/modules -name "$module.ko")" |
 		grep -A 3 -E "DW_TAG_enumera" | sed "s/^/$module /"
 done' | awk 'NR == FNR { converter[$3, $4] = $1; prefix[$3, $4] = $2; next }

@@ -210,3 +210,5 @@ finds path-failed '.count, .daddr' "pathless 1 198.51.100.8"
 same "a reject is one finding, and there is nothing else" \
 	"$(jq -r 'select(.kind | test("^(neighbour|no-r|address|rdma-cm|path)") | not) | "\(.kind) \(.count) \(.dport)"' faults.findings)" \
 	$'cm-no-listener 1 7121\ncm-rejected-by-application 1 7122'
+same "--owner finds it by either end" \
+	"$(lab exec sh -c 'for owner in rejected cmpeer; do ibtap explain --format json --owner $owner faults.dat; done' | jq .dport | xargs)" "7122 7122"

@@ -6,6 +6,7 @@
 {
 	cat "$src/examples/verb_failures.stp"
 	cat <<-'END'
+		probe ib_verbs.error { printf("again %s\n", verb) }
 		probe ib_verbs.reg_mr { printf("region %s %d %s %d %d\n", owner, length, ib_access2str(access), error, latency_ns > 0) }
 		probe ib_verbs.qp_change { printf("qp %s %d %s %s %s %s\n", owner, qpn, qp_type_str, action, old_state_str, new_state_str) }
 	END
@@ -218,6 +219,8 @@ empty "but none where a send or a completion passes" \
 qpn=$(sed -n 's/.* qpn=\([0-9]*\) state=3.*/\1/p' script.txt)
 same "the example, and a script's own variables" "$(grep -v "^qp script $((qpn - 1)) " script.out | sort)" "$(
 	sort <<-END
+		again modify_qp
+		again reg_mr
 		region script 16384 LOCAL_WRITE|REMOTE_WRITE 0 1
 		region script 1048576 LOCAL_WRITE|REMOTE_WRITE -12 1
 		script: reg_mr on rxe1: ENOMEM; asked 1048576, memlock is 65536

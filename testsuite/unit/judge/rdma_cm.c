@@ -31,6 +31,13 @@ static const struct scene addresses[] = {
 	{ "a listener on an interface without an adapter",
 	  EVENTS("1" FAILS(rdma_bind_addr, -19) BINDS "dev_name=eth1 rdma_interfaces=eth10,ib0"),
 	  FINDS("no-rdma-device; on eth1 for 10.0.0.1; are eth10,ib0; address show; !lacks_gid") },
+	{ "a library tries an interface out",
+	  EVENTS("1" FAILS(rdma_bind_addr, -19) BINDS
+		 "sport=0 daddr=0.0.0.0 dport=0 dev_name=eth1"),
+	  FINDS("no-rdma-device; harmful:false") },
+	{ "a failed bind has no other end",
+	  EVENTS("1" FAILS(rdma_bind_addr, -13) BINDS "daddr=0.0.0.0 dport=0"),
+	  FINDS("rdma-cm-failed; !0.0.0.0; !dport") },
 	{ "a route through one", EVENTS("1" IS_TOLD(ADDR_ERROR, -19) TOWARDS "dev_name=eth0"),
 	  FINDS("no-rdma-device; on eth0, on the way to 10.0.0.2; [ip route get 10.0.0.2,") },
 	{ "an adapter without the GID",

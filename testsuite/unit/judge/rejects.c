@@ -23,7 +23,7 @@ static const struct scene rejects[] = {
 	{ "a driver does not get the process ID of the other end",
 	  EVENTS("1" GETS_REJ CONSUMER "owner=client owner_pid=77",
 		 "2" SENDS_REJ CONSUMER "origin=kernel owner=nvmet_rdma"),
-	  FINDS("cm-rejected-by-kernel; owner:nvmet_rdma; !owner_pid") },
+	  FINDS("cm-rejected-by-kernel; owner:nvmet_rdma; !,owner_pid; peer_owner:client,peer_owner_pid:77") },
 	{ "where nothing listens, the owner is the client",
 	  EVENTS("1" GETS_REJ "rej_reason=INVALID_SERVICE_ID owner=client owner_pid=77",
 		 "2" SENDS_REJ "rej_reason=INVALID_SERVICE_ID origin=kernel"),
