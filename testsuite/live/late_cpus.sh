@@ -14,8 +14,10 @@ probe ib_ipoib.UD.ipoib_send {
 probe end { foreach (n+ in sends) printf("%d sends on %d\n", @count(sends[n]), n) }
 END
 
+# Free pages that a CPU keeps at hand are in no line of meminfo.
 available_kib() {
-	awk '/^MemAvailable/ { print $2 }' /proc/meminfo
+	echo 1 >/proc/sys/vm/stat_refresh
+	awk '$1 == "MemAvailable:" { kib += $2 } $1 == "count:" { kib += 4 * $2 } END { print kib }' /proc/{meminfo,zoneinfo}
 }
 
 sent() {
@@ -38,7 +40,7 @@ guest() {
 	# Since Linux 6.9 they cannot be more than QEMU has.
 	possible=$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))
 	check "one of $possible CPUs is online" test $possible -ge 255 -a "$(nproc)" = 1
-	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
+	# The kernel gives a module's memory back late, so none goes before all are measured.
 	for module in "$modules"/ofed_*.ko; do
 		before=$(available_kib)
 		staprun -L -b 1 "$module" quiet=1 >&2
@@ -46,8 +48,9 @@ guest() {
 		await grep -q 'running 1' "/sys/module/$module/parameters/status"
 		taken=$(((before - $(available_kib)) / 1024))
 		check "$module takes $taken MiB, under a quarter for each CPU" test $taken -gt 0 -a $((4 * taken)) -lt $possible
-		staprun -d "$module" >&2
 	done
+	for module in "$modules"/ofed_*.ko; do staprun -d "$(basename "$module" .ko)" >&2; done
+	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
 }
 in_guest --cpus 255 --append 'possible_cpus=512 maxcpus=1' guest
 

@@ -30,23 +30,24 @@ lab exec bash -ec 'cd source && autoreconf -i && ./configure --with-kernel="$REL
 guest() {
 	local tracing=/sys/kernel/tracing
 	fabric up >&2
+	fabric roce >&2
 	ping -q -c 1 198.51.100.2 >&2
 	echo net:net_dev_xmit >$tracing/set_event
 	with-module ofed_demo.ko sh -c "cat /sys/module/ofed_demo/parameters/status >status.txt
 		echo 'ofed_demo:*' >>$tracing/set_event
-		ping -q -c 3 -i 0.01 -s 101 198.51.100.2; ibv_devinfo -v -d softib0 >devinfo.txt
+		ping -q -c 3 -i 0.01 -s 101 198.51.100.2; ibv_devinfo -v -d rxe0 >devinfo.txt
 		cat $tracing/trace >trace.txt; echo >$tracing/set_event" >dprint.txt 2>dprint.err
 	staprun source/ofed_demo.ko -c true >broken.txt 2>&1 || true
 }
 in_guest --cpus 1 guest
 
 vectors=$(awk '/num_comp_vectors/ { print $2 }' devinfo.txt)
-has "the new driver's alias prints what ibv_devinfo does" dprint.txt " demo.open_v1: ibdev=softib0 vectors=$vectors\$"
-has "and is a trace event" trace.txt " demo_open_v1: ibdev=softib0 vectors=$vectors\$"
+has "the new driver's alias prints what ibv_devinfo does" dprint.txt " demo.open_v1: ibdev=rxe0 vectors=$vectors\$"
+has "and is a trace event" trace.txt " demo_open_v1: ibdev=rxe0 vectors=$vectors\$"
 same "an alias on a tracepoint fires with the kernel's own event, in lines and in the trace" \
 	"$(count 'net_dev_xmit: dev=ib0 .* len=153 ' trace.txt) $(count 'demo.sent: dev_name=ib0 .* length=153$' dprint.txt) $(count 'demo_sent: dev_name=ib0 .* length=153$' trace.txt)" "3 3 3"
 same "the set says what it lacks, and nothing else" "$(grep ^lacks status.txt)" "lacks demo.partial no_such_function
-lacks - ib_uverbs_file.no_such_member"
-has "a script is warned of the member" dprint.err 'this ib_uverbs has no ib_uverbs_file.no_such_member'
+lacks - ib_ucontext.no_such_member"
+has "a script is warned of the member" dprint.err 'this rdma_rxe has no ib_ucontext.no_such_member'
 has "a set has the build ID of a driver that it only reads" status.txt '^driver rdma_cm 0 0 [0-9a-f]{40}$'
 has "a set whose hook into SystemTap has not taken refuses to start" broken.txt 'ERROR: this SystemTap does not tell which probe runs'

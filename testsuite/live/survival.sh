@@ -150,7 +150,7 @@ offenders() {
 	LC_ALL=C grep -a -m 10 "$@" || (($? == 1))
 }
 empty "every line is whole, and plain ASCII" \
-	offenders -hvE '^ *[0-9]+\.[0-9]+ \[[0-9]+\] [!-~]+/[0-9]+ ib_[A-Za-z_.]+:( [a-z_]+=[!-~]*)+$' dprint.txt odd.txt trace.txt
+	offenders -hvE '^ *[0-9]+\.[0-9]+ \[[0-9]+\] [!-~]+/[0-9]+ (ib_|rdma_cm)[A-Za-z0-9_.]+:( [a-z0-9_]+=[!-~]*)+$' dprint.txt odd.txt trace.txt
 ibtap explain long.dat >explain.txt 2>&1
 ibtap report --connections odd.dat >connections.txt
 empty "no message, finding or summary has a control character or a stray byte" \
