@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Prints every command that any rule can advise. Its arguments are the facts, as NAME=VALUE,
- * or as WORD/NAME=VALUE for the steps whose condition has that word.
+ * or as WORD/NAME=VALUE for the steps whose condition or command has that word.
  */
 #include <err.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ static void print_command(const struct next_step *step, char **facts)
 		const char *word = strchr(copy, '/') ? strsep(&value, "/") : "";
 		const char *name = strsep(&value, "=");
 
-		if (strstr(step->when, word))
+		if (strstr(step->when, word) || strstr(step->command, word))
 			fact_set_text(&finding, name, value);
 		free(copy);
 	}

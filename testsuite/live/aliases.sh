@@ -89,11 +89,15 @@ interfaces() {
 }
 
 guest() {
+	local tracing=/sys/kernel/tracing
 	export -f serve connections interfaces
+	echo 'p:destroyed ib_cm:ib_destroy_cm_id' >$tracing/kprobe_events
+	echo kprobes:destroyed >$tracing/set_event
 	with-module all/*.ko bash -ec '
 		fabric up; connections; interfaces; fabric down
 		FABRIC_SRQ=0 fabric up connected; fabric down' >/tmp/all.txt
 	cp /tmp/all.txt .
+	cat $tracing/kprobe_profile >destroyed.txt
 }
 in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
@@ -119,10 +123,10 @@ empty "every IPoIB alias knows its interface, and so does its return" \
 	awk '/^ib_ipoib/ && !/ dev_name=ib(%d|[01]|0.800[12]) mode=(datagram|connected)/' lines.txt
 empty "every ib_cm alias knows its adapter, unless the connection is gone" \
 	awk '/^ib_cm.* ibdev=\?/ && !/cm_event=TIMEWAIT_EXIT|^ib_cm.cm_(work|timewait)_handler.return/' lines.txt
-# The kernel's own refusal of a SIDR request goes through an inlined copy, which has no return.
-same "a return has the connection of its call, even one that the call has freed" \
+# The kernel's own refusals may go through inlined copies, which have no return and no symbol.
+same "each call that the kernel counts has a return with its connection, even one that it has freed" \
 	"$(sed -n 's/^ib_cm.ib_destroy_cm_id.return \(.*\) retval=.*/\1/p' lines.txt | sort |
-		comm -3 - <(sed -n 's/^ib_cm.ib_destroy_cm_id //p' lines.txt | sort) | value sport)" 7011
+		comm -12 - <(sed -n 's/^ib_cm.ib_destroy_cm_id //p' lines.txt | sort) | wc -l)" "$(awk '{ print $2 }' destroyed.txt)"
 same "a script sees each receive that had no buffer" "$(count 'drop dev_name=ib1 .*RX_NO_BUFFER' lines.txt)" 3
 same "and so does its second probe" "$(count ' again=1 ' all.txt)" 3
 has "one from a shared receive queue has its packet" lines.txt 'drop dev_name=ib1 mode=connected length=1032 .*RX_NO_BUFFER'

@@ -26,6 +26,7 @@ try_advice() {
 }
 
 # What any rule can advise, with the fabric's own values, and what the findings so far do.
+# Only Soft-RoCE has a provider for libibverbs, and counters of its own.
 follow_advice() {
 	local port=/sys/class/infiniband/softib0/ports/1
 	cmpeer listen --ready /run/listening 198.51.100.1 7030 &
@@ -36,7 +37,7 @@ follow_advice() {
 			saddr=198.51.100.1 daddr=198.51.100.2 dgid=fe80::200:0:0:201 mgid=ff12:401b:ffff::ffff:ffff \
 			"dlid=$(($(</sys/class/infiniband/softib1/ports/1/lid)))" "sm_lid=$(($(<$port/sm_lid)))" \
 			Ethernet/{ibdev=rxe0,saddr=192.0.2.1,daddr=192.0.2.1} MCAST/dgid=ff12:401b:ffff::ffff:ffff \
-			{ENODEV,EHOSTUNREACH}/{saddr=198.51.100.2,daddr=198.51.100.1}
+			{ibv_devinfo,statistic}/ibdev=rxe0 {ENODEV,EHOSTUNREACH}/{saddr=198.51.100.2,daddr=198.51.100.1}
 		ibtap explain retransmit.dat timeout.dat partition.dat | sed -n 's/^ \{14\}//p'
 	} | sort -u >commands.txt
 	empty "each of $(wc -l <commands.txt) advised commands works as it is printed" try_advice commands.txt
@@ -189,7 +190,8 @@ finds "the worst comes first" "leave_refused.dat timeout.dat stall.dat" .harmful
 	$'tx-stall true\ncm-timeout true\nsa-leave-refused false'
 
 for loss in lost missed unattached; do
-	sed "s/\"$loss\":0/\"$loss\":7/" roomy.dat >$loss.edited
+	# The file keeps its length, and its unattached points lose their excuse.
+	LOSS=$loss perl -pe 's/"$ENV{LOSS}":\K\d+/sprintf "%*d", length $&, 7/e; s/"driver_absent":\Ktrue/null/' roomy.dat >$loss.edited
 	finds "a trace with events $loss is not called healthy" $loss.edited ".$loss" "incomplete-trace 7"
 done
 finds "nor is one without the set faults" /src/testsuite/traces/format1.dat '.unarmed > 0' "incomplete-trace true"

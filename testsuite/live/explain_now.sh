@@ -27,7 +27,7 @@ as_alice() {
 users() {
 	local explain=(ibtap explain --buffer 1M)
 	add-user bob
-	echo 'rdma:x:999:alice,bob' >>/etc/group
+	sed -i '/^rdma:/s/$/alice,bob/' /etc/group
 	printf '%s\n' 'root - memlock unlimited' 'bob - nofile 555' >/etc/security/limits.d/lab.conf
 	install -D /out/who bin/who_am_i
 	ulimit -l >default_memlock.txt

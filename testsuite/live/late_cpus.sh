@@ -20,6 +20,15 @@ available_kib() {
 	awk '$1 == "MemAvailable:" { kib += $2 } $1 == "count:" { kib += 4 * $2 } END { print kib }' /proc/{meminfo,zoneinfo}
 }
 
+# Since Linux 6.7, the kernel has such a pool for each return probe and possible CPU.
+pool_pages() {
+	awk '$3 ~ /^objpool_init/ { print substr($4, length("pages=") + 1) }' /proc/vmallocinfo
+}
+
+available_or_pooled_kib() {
+	echo $(($(available_kib) + 4 * $(pool_pages | wc -l)))
+}
+
 sent() {
 	cat /sys/class/net/ib0/statistics/tx_packets
 }
@@ -40,16 +49,18 @@ guest() {
 	# Since Linux 6.9 they cannot be more than QEMU has.
 	possible=$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))
 	check "one of $possible CPUs is online" test $possible -ge 255 -a "$(nproc)" = 1
-	# The kernel gives a module's memory back late, so none goes before all are measured.
-	for module in "$modules"/ofed_*.ko; do
-		before=$(available_kib)
-		staprun -L -b 1 "$module" quiet=1 >&2
-		module=$(basename "$module" .ko)
-		await grep -q 'running 1' "/sys/module/$module/parameters/status"
-		taken=$(((before - $(available_kib)) / 1024))
-		check "$module takes $taken MiB, under a quarter for each CPU" test $taken -gt 0 -a $((4 * taken)) -lt $possible
+	# The kernel gives a module's memory back late, so neither of the largest two goes before both are measured.
+	for module in ofed_{faults,stat}; do
+		before=$(available_or_pooled_kib)
+		staprun -L -b 1 "$modules/$module.ko" quiet=1 >&2
+		await grep -q 'running 1' /sys/module/$module/parameters/status
+		taken=$(((before - $(available_or_pooled_kib)) / 1024))
+		check "$module takes $taken MiB beside the kernel's pools, under a quarter for each CPU" \
+			test $taken -gt 0 -a $((4 * taken)) -lt $possible
+		pool_pages >pools.txt
+		empty "each of the $(wc -l <pools.txt) pools so far is the least that the kernel gives, one page" found -vx 1 pools.txt
 	done
-	for module in "$modules"/ofed_*.ko; do staprun -d "$(basename "$module" .ko)" >&2; done
+	for module in ofed_{faults,stat}; do staprun -d $module >&2; done
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
 }
 in_guest --cpus 255 --append 'possible_cpus=512 maxcpus=1' guest

@@ -26,6 +26,7 @@ sockets_are_closed() {
 # QEMU's threads now and then run code that the kernel is patching, so it is done with one CPU.
 guest() {
 	local run port own=/sys/kernel/tracing/instances/own
+	export -f sockets_are_closed
 	work_in_memory
 	fabric up
 	for port in 5000 5001 5002 5003; do fabric peer iperf3 -s -D -p $port; done

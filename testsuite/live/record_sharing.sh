@@ -45,7 +45,8 @@ two_runs() {
 	second=$!
 	await grep -qs recording first.err
 	await grep -qs tracing second.err
-	same "only the chosen aliases are armed" "$(armed | xargs)" "k ipoib_send r ipoib_start_xmit"
+	same "only the chosen aliases are armed, and the call of the return" "$(armed | xargs)" \
+		"k ipoib_send k ipoib_start_xmit r ipoib_start_xmit"
 	pings 11
 	check "trace prints while it runs" await awk '/ipoib_send:/ { n++ } END { exit n != 11 }' second.txt
 	kill -TERM $second
