@@ -18,6 +18,6 @@ include testsuite/Makefile.inc
 
 examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/overview.stp examples/cm_states.stp examples/cm_setup_time.stp \
-	examples/cm_rejects.stp examples/cm_failures.stp \
+	examples/cm_rejects.stp examples/cm_failures.stp examples/rdma_cm_phases.stp \
 	examples/dprint.stp examples/ipoib_talkers.stp \
 	examples/ipoib_dump.stp examples/port_errors.stp examples/verb_failures.stp

@@ -142,7 +142,7 @@ function calls_stp(    c, alias, id, body, probes, macros) {
 			 "if (!_ib_resume(@const(\"IBT_EVENT_" id "\"))) next; %)\n"
 	}
 	for (alias in probes) {
-		put("// Generated: the calls that keep values for " alias ".\n\n" probes[alias] "probe _ib_call_of." alias " { }")
+		put("// Generated: the calls that keep values for " alias ".\n\n" probes[alias] "probe _ib_call_of." alias " ? { }")
 		put("\nfunction _ib_calls_of_" identifier(alias) ":long()\n{\n\treturn 1\n}")
 		write("ofed_calls_of_" identifier(alias) ".stp")
 	}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=testsuite/lib.sh
-# All sets at once on two CPUs, under iperf3 in both modes and connection churn.
+# Six sets at once on two CPUs, under iperf3 in both modes and connection churn.
 # IBTAP_SOAK_SECONDS says for how long.
 # Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
@@ -121,6 +121,7 @@ check "some were lost" test "$lost" -gt 0
 same "those kept are in the file" "$(lab exec ibtap report small.dat 2>/dev/null | wc -l)" "$kept"
 
 read -r kept lost missed < <(summary all.err)
-same "all sets: $kept kept and $lost lost make the count of the kernel's buffer" $((kept + lost)) "$(<offered.txt)"
+# The recording begins with a marker, and one for the counters of each of the two ports.
+same "all sets: $kept kept and $lost lost make the count of the kernel's buffer" $((kept + lost + 3)) "$(<offered.txt)"
 same "those kept are in the file" "$(lab exec ibtap report all.dat 2>/dev/null | wc -l)" "$kept"
 rm all.dat

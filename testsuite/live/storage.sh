@@ -33,10 +33,10 @@ set_up_nfs() {
 	touch /var/lib/nfs/etab
 	exportfs -i -o rw,fsid=0,insecure,no_root_squash,no_subtree_check '*:/tmp/export'
 	rpc.mountd -N 3 --no-udp --no-tcp
+	echo 10 >/proc/fs/nfsd/nfsv4gracetime
 	echo '-3 +4' >/proc/fs/nfsd/versions
 	echo 'rdma 20049' >/proc/fs/nfsd/portlist
 	echo 2 >/proc/fs/nfsd/threads
-	echo Y >/proc/fs/nfsd/v4_end_grace
 	# The client cannot bind an address, so a rule leads it across the link.
 	ip -batch - <<-END
 		rule add priority 2 table local
@@ -148,7 +148,8 @@ unacknowledged() {
 	use_both
 	before=$(exceeded "$2")
 	lose_acks "$1"
-	dd if=/dev/nvme0n1 of=/dev/null count=1 bs=4k iflag=direct status=none &
+	# The target would answer a read with an RDMA WRITE, of whose failure its driver is never told.
+	dd if=/tmp/pattern of=/dev/nvme0n1 count=1 bs=4k oflag=direct status=none &
 	stat -f /tmp/mount >/dev/null &
 	logged 'retry counter exceeded'
 	await sh -c "test \$(cat /sys/class/infiniband/$2/ports/1/hw_counters/retry_exceeded_err) -ge $((before + 2))"
