@@ -122,6 +122,7 @@ static struct port *take_port(struct ports *known, const char *ibdev, int number
 	struct port *port;
 
 	TAILQ_FOREACH(port, known, others) {
+		/* cppcheck-suppress uninitvar ; it does not know TAILQ_FOREACH */
 		if (port->number != number || strcmp(port->ibdev, ibdev) != 0)
 			continue;
 		TAILQ_REMOVE(known, port, others);
@@ -255,6 +256,7 @@ void sampler_describe(const char *when, void (*take)(void *context, json_t *mark
 		return;
 	TAILQ_FOREACH(port, &sampler.ports, others) {
 		for (int next = 0; next < COUNTER_COUNT;) {
+			/* cppcheck-suppress uninitvar ; it does not know TAILQ_FOREACH */
 			json_t *values = some_values(port, &next), *marker;
 
 			if (!json_object_size(values)) {

@@ -145,7 +145,8 @@ static const struct memo *next_candidate(const struct judge *judge, const struct
 	return NULL;
 }
 
-#define for_each_candidate(memo, judge, port, since_ns)                                   \
+/* Declares "memo". */
+#define for_each_candidate(judge, port, since_ns)                                         \
 	for (const struct memo *memo = next_candidate(judge, NULL, port, since_ns); memo; \
 	     memo = next_candidate(judge, memo, port, since_ns))
 
@@ -175,7 +176,7 @@ static void add_candidates(const struct judge *judge, struct finding *finding, u
 	const struct finding *first = NULL;
 	s64 count = 0;
 
-	for_each_candidate(memo, judge, finding, since_ns) {
+	for_each_candidate(judge, finding, since_ns) {
 		first = first ?: memo->finding;
 		for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
 			differs[i] |= !is(fact_text(first, shared[i]),
@@ -201,7 +202,7 @@ static void add_candidates(const struct judge *judge, struct finding *finding, u
 static bool has_other_program(const struct judge *judge, const struct finding *port,
 			      const struct finding *blamed, u64 since_ns)
 {
-	for_each_candidate(memo, judge, port, since_ns)
+	for_each_candidate(judge, port, since_ns)
 		if (fact_named(memo->finding, "owner_pid") &&
 		    !is(fact_text(memo->finding, "owner_pid"), fact_text(blamed, "owner_pid")))
 			return true;

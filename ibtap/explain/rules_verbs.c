@@ -81,7 +81,7 @@ RULE(mr_failed) = {
 		.evidence = CALL SOURCE "qpn gid_entry usable_gid_index",                        \
 		.summary = OWNER "{verb} on {ibdev} port {port} " what                           \
 				 "[; index {usable_gid_index} would work]",                      \
-		.advice = why,                                                                   \
+		.advice = (why),                                                                 \
 		.steps = STEPS(                                                                  \
 			{ "usable_gid_index",                                                    \
 			  "Give the program the GID index {usable_gid_index}: that is -x for "   \
@@ -333,11 +333,22 @@ static void add_syndrome(struct judge *judge, struct finding *finding,
 	memo_cancel(judge, refused);
 }
 
+/* Drivers flush a queue pair as they stop, also one that they never started. */
+static bool is_needless_flush(const struct input_event *event)
+{
+	return event_number(event, "owner_pid") <= 0 &&
+	       is(event_word(event, "old_state"), "RESET") &&
+	       is(event_word(event, "new_state"), "ERR");
+}
+
 static void on_error(struct judge *judge, const struct input_event *event)
 {
-	struct finding *finding = new_finding(event);
 	struct memo *search = search_in_progress(judge, event);
+	struct finding *finding;
 
+	if (is_needless_flush(event))
+		return;
+	finding = new_finding(event);
 	add_syndrome(judge, finding, event);
 	if (finding->rule != &verb_failed || event_number(event, "error") != -EINVAL ||
 	    event_number(event, "max_inline_data") <= 0) {

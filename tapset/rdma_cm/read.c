@@ -96,7 +96,7 @@ static s64 ibt_event_type(unsigned long event)
 
 static s32 ibt_event_status(unsigned long event)
 {
-	return ibt_peek(s32, event + IBT_AT(rdma_cm_event, status), +, 0);
+	return ibt_peek(s32, event + IBT_AT(rdma_cm_event, status), (s32), 0);
 }
 
 static void ibt_read_rdma_event(struct ibt_rdma_event_fields *out, unsigned long event)

@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # What keeps a host from running modules: doctor's reasons, and those of trace, record and stat.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=testsuite/modules.sh
 . "$src/testsuite/modules.sh"

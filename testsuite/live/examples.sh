@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # The examples, on real traffic. They share one module, which saves minutes of compiling.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 
 names=(overview cm_states cm_setup_time cm_rejects cm_failures dprint ipoib_talkers ipoib_dump)

@@ -1,18 +1,19 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # shellcheck disable=SC2016 # the guest's shells expand these
 # "ibtap explain" with a COMMAND or a duration; and what a run says of a set that is not whole.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
 # This copy needs a function that no kernel has, and looks for a later IPoIB's under another name.
 mkdir edited
 lab exec bash -c 'sed "s/\x00cm_issue_rej\x00/\x00cm_issue_xyz\x00/; s/ib_ipoib:/ib_ipoix:/g" \
 	"/usr/local/lib/ibtap/$RELEASE/ofed_faults.ko"' >edited/ofed_faults.ko
-cat >who <<'END'
+cat >who_am_i <<'END'
 #!/bin/bash
 echo "is: $(id -un) $(id -Gn | tr ' ' ,) $HOME ${MINE-unset} ${SUDO_USER-unset} $(ulimit -Sl) $(ulimit -Sn)" \
 	"$(awk '/^CapEff/ { print $2 }' /proc/self/status) $(find /proc/self/fd/ -lname '/sys/*' -o -lname '*.parts*' | wc -l)"
 END
-chmod 755 who
+chmod 755 who_am_i
 
 # run NAME COMMAND...
 run() {
@@ -29,14 +30,14 @@ users() {
 	add-user bob
 	sed -i '/^rdma:/s/$/alice,bob/' /etc/group
 	printf '%s\n' 'root - memlock unlimited' 'bob - nofile 555' >/etc/security/limits.d/lab.conf
-	install -D /out/who bin/who_am_i
+	install -D /out/who_am_i bin/who_am_i
 	ulimit -l >default_memlock.txt
 	run caller as_alice "sudo ${explain[*]} -- who_am_i"
 	ulimit -l unlimited
 	MINE=root run named "${explain[@]}" --user bob -- bin/who_am_i
 	run refused as_alice "sudo ${explain[*]} --format json -o kept.dat -- cmpeer connect 192.0.2.1 7001"
 	run reread ibtap explain --format json -- kept.dat
-	install -m 700 /out/who secret
+	install -m 700 /out/who_am_i secret
 	run forbidden "${explain[@]}" --user bob -- ./secret
 }
 
@@ -51,8 +52,8 @@ interrupted() {
 # No kernel at hand lacks a member, so this is the line that live/new_area.sh sees a set give.
 lacking_member() {
 	local status=/sys/module/ofed_faults/parameters/status
-	{ cat $status && echo 'lacks - cm_id_private.msg'; } >status
-	mount --bind status $status
+	{ cat $status && echo 'lacks - cm_id_private.msg'; } >edited.status
+	mount --bind edited.status $status
 	run member ibtap record -o member.dat --buffer 1M faults -- true
 	umount $status
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # shellcheck disable=SC2016 # jq's variables
 # Management datagrams, against the kernel's tracepoints, infiniband-diags and tshark.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
 cat "$src/examples/port_errors.stp" - <<'END' | compile script

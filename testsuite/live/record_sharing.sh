@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # The sets' trace events under other tools, and runs of ibtap that share the sets.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 
 pings() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # Records known traffic, and holds what report and export make of it against other readers.
+# Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
 traffic() {

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2016 # jq and the guest's shell expand these
 # shellcheck disable=SC2154 # in_guest sets modules
 # Stage timings, what is held, and request dumps. The guest's clock counts instructions.
+# Slow: unless rows are named, it runs on debian13 alone.
 . "$(dirname "$0")/../lib.sh"
 
 # Guru mode only builds the odd chains, from the kernel's own header.

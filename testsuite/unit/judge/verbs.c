@@ -66,6 +66,13 @@ static const struct scene failures[] = {
 	{ "one that no driver was asked about",
 	  EVENTS("1" MODIFY(-22) "old_state=RESET new_state=RTR"),
 	  FINDS("qp-transition-invalid; from RESET to RTR") },
+	{ "a program's flush of a queue pair that never started",
+	  EVENTS("1" MODIFY(-22) "old_state=RESET new_state=ERR transition=forbidden"),
+	  FINDS("qp-transition-invalid; from RESET to ERR") },
+	{ "a driver's",
+	  EVENTS("1 ib_verbs.error ibdev=mlx5_0 owner=ib_ipoib verb=modify_qp error=-22 "
+		 "old_state=RESET new_state=ERR transition=forbidden"),
+	  NOTHING },
 	{ "a wrong mask",
 	  EVENTS("1" MODIFY(
 		  -22) "old_state=RESET new_state=INIT missing_mask=0x30 extra_mask=0x40"),
