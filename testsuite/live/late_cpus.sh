@@ -46,7 +46,7 @@ guest() {
 	export -f late_pings sent
 	fabric up >&2
 	ping -q -c 1 198.51.100.2 >&2
-	# Since Linux 6.9 they cannot be more than QEMU has.
+	# Since Linux 6.9 they cannot be more than QEMU has room for.
 	possible=$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))
 	check "one of $possible CPUs is online" test $possible -ge 255 -a "$(nproc)" = 1
 	# The kernel gives a module's memory back late, so neither of the largest two goes before both are measured.
@@ -63,7 +63,7 @@ guest() {
 	for module in ofed_{faults,stat}; do staprun -d $module >&2; done
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
 }
-in_guest --cpus 255 --append 'possible_cpus=512 maxcpus=1' guest
+in_guest --sockets 255 --append 'possible_cpus=512 maxcpus=1' guest
 
 same "a script prints and counts on a CPU that came online" "$(uniq -c script.txt | xargs -L 1)" \
 	"2 send on 0

@@ -207,7 +207,6 @@ guest() {
 	work_in_memory
 	head -c 64k /dev/urandom >/tmp/pattern
 	fabric roce-pair
-	staprun -L /out/retries/*.ko
 	set_up_nvme
 	set_up_nfs
 	# shellcheck disable=SC2154 # in_guest sets it
@@ -216,9 +215,10 @@ guest() {
 	play rejected --buffer 2M mad
 	play events --buffer 2M
 	play pingpong --buffer 2M
+	play vanished --buffer 2M
+	staprun -L /out/retries/*.ko
 	play silent --buffer 2M
 	play stopped --ring 1M --until-fault --kind transport-errors
-	play vanished --buffer 2M
 	play clients --buffer 2M
 	play servers --buffer 2M
 	play infiniband --buffer 2M mad
