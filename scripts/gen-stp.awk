@@ -16,7 +16,7 @@ function code_stpm(    a) {
 	put("// Generated: the C of the runtime, and of each area.")
 	begin_code("runtime")
 	runtime_code()
-	put("#endif\n%}\nprobe never { _ib_needs_runtime() }\n%)")
+	put("#endif\n%}\n%)")
 	for (a = 1; a <= areas; a++) {
 		begin_code(area_names[a])
 		area_code(area_names[a])
@@ -29,7 +29,8 @@ function code_for(area,    a, line) {
 	for (a = 1; a <= areas; a++)
 		if ((area, area_names[a]) in below)
 			line = line " @_ib_code_of_" area_names[a]
-	return line
+	# The helpers work without a session, and must bring no probe into a script with its own hexdump.
+	return line (area == "common" ? "" : "\nprobe never { _ib_needs_runtime() }")
 }
 
 # The class's arguments, each between the two texts and after a comma.

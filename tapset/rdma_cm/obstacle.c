@@ -4,7 +4,7 @@
 
 #define IBT_MAX_SUBSYSTEMS 256
 #define IBT_MAX_PORTS 32
-#define IBT_MAX_INTERFACES 1024
+#define IBT_MAX_INTERFACES_WALKED 1024
 
 /* The bind list of @port, if @table is an xarray of rdma_cm's for that port space. */
 static unsigned long ibt_bind_list_in(unsigned long table, s64 space, u16 port)
@@ -168,7 +168,8 @@ static void ibt_add_rdma_interfaces(struct ibt_rdma_obstacle_fields *out, unsign
 		return;
 	for (i = 0; i < count && i < IBT_MAX_PORTS; i++)
 		ibt_put_interface(&text, ibt_recall(ibt_searched_port_key(i)), net);
-	for (i = 0; i < IBT_MAX_INTERFACES && node && node != head; i++, node = ibt_pointer(node)) {
+	for (i = 0; i < IBT_MAX_INTERFACES_WALKED && node && node != head;
+	     i++, node = ibt_pointer(node)) {
 		unsigned long dev = node - offsetof(struct net_device, dev_list);
 
 		if (ibt_u16(IBT_NETDEV(dev, type)) == ARPHRD_INFINIBAND)

@@ -28,7 +28,7 @@ as_alice() {
 users() {
 	local explain=(ibtap explain --buffer 1M)
 	add-user bob
-	sed -i '/^rdma:/s/$/alice,bob/' /etc/group
+	echo 'cluster:x:2000:alice,bob' >>/etc/group
 	printf '%s\n' 'root - memlock unlimited' 'bob - nofile 555' >/etc/security/limits.d/lab.conf
 	install -D /out/who_am_i bin/who_am_i
 	ulimit -l >default_memlock.txt
@@ -95,10 +95,10 @@ same "a quiet host has no findings" "$(<quiet.txt)" "no findings"
 same "and is told only what was examined" "$(cut -d' ' -f1,2 quiet.err | xargs)" "ibtap: recording ibtap: examined"
 empty "no optional driver is named" found -wFf <(awk '$1 == "driver" && $3 == "optional" { print $2 }' "$src"/tapset/*/*.def) quiet.err
 same "COMMAND has the groups, the environment and the limits of sudo's caller, and nothing of root's" \
-	"$(grep -E '^(is:|status)' caller.err)" "is: alice alice,rdma /tmp/alice a b unset 64 777 0000000000000000 0"
+	"$(grep -E '^(is:|status)' caller.err)" "is: alice alice,cluster /tmp/alice a b unset 64 777 0000000000000000 0"
 has "which the run says" caller.err "who_am_i will run as alice, with 'ulimit -l 64'"
 same "with --user, it has those of a login" "$(grep -E '^(is:|status)' named.err)" \
-	"is: bob bob,rdma /tmp/bob unset unset $(<default_memlock.txt) 555 0000000000000000 0"
+	"is: bob bob,cluster /tmp/bob unset unset $(<default_memlock.txt) 555 0000000000000000 0"
 same "a COMMAND that fails is explained, and does not fail the run" \
 	"$(jq -r '"\(.harmful) \(.dport)"' refused.txt) $(count 'cmpeer exited with status' refused.err) $(count ^status refused.err)" "true 7001 1 0"
 same "-o keeps a trace that says the same, also after --" "$(<reread.txt)" "$(<refused.txt)"

@@ -53,14 +53,14 @@ guest() {
 	for module in ofed_{faults,stat}; do
 		before=$(available_or_pooled_kib)
 		staprun -L -b 1 "$modules/$module.ko" quiet=1 >&2
-		await grep -q 'running 1' /sys/module/$module/parameters/status
+		await grep -q 'running 1' "/sys/module/$module/parameters/status"
 		taken=$(((before - $(available_or_pooled_kib)) / 1024))
 		check "$module takes $taken MiB beside the kernel's pools, under a quarter for each CPU" \
 			test $taken -gt 0 -a $((4 * taken)) -lt $possible
 		pool_pages >pools.txt
 		empty "each of the $(wc -l <pools.txt) pools so far is the least that the kernel gives, one page" found -vx 1 pools.txt
 	done
-	for module in ofed_{faults,stat}; do staprun -d $module >&2; done
+	for module in ofed_{faults,stat}; do staprun -d "$module" >&2; done
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
 }
 in_guest --sockets 255 --append 'possible_cpus=512 maxcpus=1' guest
