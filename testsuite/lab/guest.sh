@@ -18,7 +18,7 @@ prepare_qemu() {
 
 	# With a thread for each CPU, QEMU now and then runs code that the kernel is patching.
 	qemu=(qemu-system-x86_64 -nodefaults -display none -no-reboot -nic none
-		-accel "${IBTAP_LAB_ACCEL:-tcg,thread=single}" -m "$memory" -smp "$cpus,maxcpus=$sockets"
+		-accel "${IBTAP_LAB_ACCEL:-tcg,thread=single}" -m "$memory" -smp "$cpus"
 		-kernel "$root/boot/vmlinuz-$(kernel_release)" -initrd "$row_dir/initramfs"
 		-append "$cmdline" -serial "file:$out/.lab/console" -device virtio-serial-pci)
 	# One instruction a nanosecond: the guest's clock then counts instructions.

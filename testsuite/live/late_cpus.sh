@@ -46,7 +46,6 @@ guest() {
 	export -f late_pings sent
 	fabric up >&2
 	ping -q -c 1 198.51.100.2 >&2
-	# Since Linux 6.9 they cannot be more than QEMU has room for.
 	possible=$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))
 	check "one of $possible CPUs is online" test $possible -ge 255 -a "$(nproc)" = 1
 	# The kernel gives a module's memory back late, so neither of the largest two goes before both are measured.
@@ -63,7 +62,11 @@ guest() {
 	for module in ofed_{faults,stat}; do staprun -d "$module" >&2; done
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt
 }
-in_guest --sockets 255 --append 'possible_cpus=512 maxcpus=1' guest
+# Since Linux 6.9 they cannot be more than QEMU has. With so many, QEMU takes the watchdog's
+# whole patience to let the kernel free its start-up code.
+cpus=2
+[[ ${IBTAP_LAB_ROW-} != debian13 ]] || cpus=255
+in_guest --cpus $cpus --append 'possible_cpus=512 maxcpus=1 nowatchdog' guest
 
 same "a script prints and counts on a CPU that came online" "$(uniq -c script.txt | xargs -L 1)" \
 	"2 send on 0

@@ -27,10 +27,10 @@ function call_wildly() {
 	ib_dprint_off()
 	rounds++
 }
-probe begin(-9223372036854775808), begin, end, end(9223372036854775807) { call_wildly() }
+probe begin(-9223372036854775808), begin, end { call_wildly() }
 probe ib_ipoib.UD.ipoib_change_mtu { call_wildly() }
 probe ib_ipoib.UD.ipoib_send { if (length == 133) warn("sent from " . saddr . " on " . dev_name) }
-probe end(9223372036854775807) { warn(sprintf("%d rounds, %x", rounds, sum)) }
+probe end(9223372036854775807) { call_wildly(); warn(sprintf("%d rounds, %x", rounds, sum)) }
 END
 
 guest() {
