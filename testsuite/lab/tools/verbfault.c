@@ -257,12 +257,6 @@ static void busy(char **words)
 	report(ibv_dealloc_pd(pd), "ibv_dealloc_pd");
 }
 
-/* As NCCL and UCX find out whether an adapter takes a GPU's memory. */
-static void dmabuf(char **words)
-{
-	report(error_of(ibv_reg_dmabuf_mr(pd, 0, 0, 0, -1, 0)), "ibv_reg_dmabuf_mr");
-}
-
 static long long now_ns(void)
 {
 	struct timespec now;
@@ -314,7 +308,6 @@ static const struct scene {
 	{ "search", 0, search, ": tries less and less inline data" },
 	{ "ah", 2, ah, " GID-INDEX PEER: creates an address handle" },
 	{ "busy", 0, busy, ": frees a protection domain that is in use" },
-	{ "dmabuf", 0, dmabuf, ": probes for dma-buf" },
 	{ "registrations", 1, registrations, " COUNT: prints the nanoseconds for 64 KiB each" },
 	{ "connections", 4, connections, " COUNT GID-INDEX PEER MTU: prints the nanoseconds" },
 	{ 0 }
