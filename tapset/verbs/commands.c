@@ -3,6 +3,8 @@
 #include <rdma/ib_user_ioctl_cmds.h>
 
 #define IBT_MAX_IOCTL_ATTRIBUTES 32
+/* UVERBS_ATTR_REG_DMABUF_MR_LENGTH of the ABI, which that header lacks before Linux 5.12. */
+#define IBT_DMABUF_MR_LENGTH 3
 
 /* Of the kernel's enum uverbs_obj_access. */
 enum {
@@ -107,8 +109,7 @@ static void ibt_read_arguments(struct ibt_verb *verb, unsigned long attrs)
 		verb->memory = IBT_COMMAND_MEMORY(attrs, rereg_mr);
 		break;
 	case IBT_VERB_REG_DMABUF_MR:
-		verb->memory.length =
-			ibt_u64(ibt_ioctl_value(attrs, UVERBS_ATTR_REG_DMABUF_MR_LENGTH));
+		verb->memory.length = ibt_u64(ibt_ioctl_value(attrs, IBT_DMABUF_MR_LENGTH));
 		break;
 	case IBT_VERB_RESIZE_CQ:
 		ibt_ask_for_cq(verb, IBT_COMMAND(attrs, u32, resize_cq, cqe));
