@@ -167,6 +167,7 @@ function add_event(alias, points, body,    head, class, args, list, names, n, e,
 function add_to_set(patterns,    list, n, i, e, found) {
 	n = split(patterns, list, /[ \t\n]*,[ \t\n]*/)
 	for (i = 1; i <= n; i++) {
+		sub(/ *[?]$/, "", list[i])
 		found = list[i] ~ /^(begin|end)$/
 		for (e = 1; e <= events; e++)
 			if (matches(list[i], event_alias[e]))

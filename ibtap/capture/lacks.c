@@ -49,6 +49,14 @@ void lacks_add_set(const struct module_status *status, const bool *armed)
 	}
 }
 
+/* Its one point names no function that it needs, since it only adds detail in newer kernels. */
+static bool is_an_extra(unsigned int event)
+{
+	const char *needs = strchr(ibt_event_points[event], '=');
+
+	return needs && !needs[1];
+}
+
 bool lacks_excuse(unsigned int event)
 {
 	bool running[DRIVER_COUNT];
@@ -56,7 +64,7 @@ bool lacks_excuse(unsigned int event)
 	for_each_driver(number)
 		running[number] =
 			ibt_event_drivers[event] >> number & 1 && driver_is_running(number);
-	return needs_absent_driver(event, running);
+	return is_an_extra(event) || needs_absent_driver(event, running);
 }
 
 /* Asked anew each time, since a driver may be loaded during the run. */
