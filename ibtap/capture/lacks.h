@@ -11,7 +11,7 @@
 void lacks_add_alias(unsigned int event);
 /* What a set lacks for the aliases that are @armed. */
 void lacks_add_set(const struct module_status *status, const bool *armed);
-/* Is the alias only in optional drivers that do not run, so that nothing is missed without it? */
+/* Is no fault missed without the alias, as when it is only in optional drivers that do not run? */
 bool lacks_excuse(unsigned int event);
 /* Names each once. */
 void lacks_warn(void);
