@@ -216,6 +216,6 @@ void coverage_say_examined(const struct input *input)
 	put_limit(&line, input, "; devices outside --dev ", chosen_devices, "");
 	put_limit(&line, input, "; ", absent_drivers, ", which was not loaded");
 	put_limit(&line, input, "; ", offloaded_path, ", which an adapter ran itself");
-	put_limit(&line, input, "; ", newer_aliases, " that only a later ibtap records");
+	put_limit(&line, input, "; ", newer_aliases, " that need a later ibtap or kernel");
 	warnx("examined %s", ibt_text_finish(&line));
 }

@@ -11,7 +11,7 @@ static bool ibt_verbs_needs(unsigned int event, const struct ibt_point *point, b
 {
 	bool shared = ibt_shares_qp_points() && (strstr(point->place, "(\"_ib_modify_qp@") ||
 						 strstr(point->place, "(\"ib_modify_qp_is_ok@") ||
-						 strstr(point->place, "(\"ib_create_qp_"));
+						 strstr(point->place, "(\"ib_create_qp"));
 
 	if (event == IBT_EVENT_ib_verbs_qp_change)
 		return in_use && !shared;
