@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # shellcheck disable=SC2016 # the guest's shells and jq expand these
 # Verbs are made to fail on Soft-RoCE, each by a program with a name of its own, and explained.
+# The matrix leaves out debian11, whose kernel does not show a program's new queue pair.
 . "$(dirname "$0")/../lib.sh"
 
 {
