@@ -1,6 +1,7 @@
 # shellcheck shell=bash source=testsuite/lib.sh
 # The examples, on real traffic. They share one module, which saves minutes of compiling.
 # Slow: unless rows are named, it runs on debian13 alone.
+# The matrix leaves out debian11, where ib_cm.*.return draws a warning of an inlined function.
 . "$(dirname "$0")/../lib.sh"
 
 names=(overview cm_states cm_setup_time cm_rejects cm_failures dprint ipoib_talkers ipoib_dump)
