@@ -99,7 +99,7 @@ guest() {
 	cp /tmp/all.txt .
 	cat $tracing/kprobe_profile >destroyed.txt
 }
-in_guest --icount --append 'hung_task_timeout_secs=0 nowatchdog' guest
+in_guest --icount --timeout 1200 --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
 cut -d' ' -f1 all.txt | sort | uniq -c >fired.txt
 awk '{ printf "# fired %6d %s\n", $1, $2 }' fired.txt

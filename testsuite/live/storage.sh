@@ -229,7 +229,7 @@ scene_stopped() {
 	scene_silent >/dev/null
 	sleep 600
 }
-in_guest --icount --timeout 400 --append 'hung_task_timeout_secs=0 nowatchdog' guest
+in_guest --icount --timeout 1200 --append 'hung_task_timeout_secs=0 nowatchdog' guest
 
 for name in healthy rejected events pingpong silent stopped vanished clients servers infiniband; do
 	lab exec ibtap explain --format json $name.dat >$name.findings
