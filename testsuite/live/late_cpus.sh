@@ -22,7 +22,7 @@ available_kib() {
 
 # Since Linux 6.7, the kernel has such a pool for each return probe and possible CPU.
 pool_pages() {
-	awk '$3 ~ /^objpool_init/ { print substr($4, length("pages=") + 1) }' /proc/vmallocinfo
+	awk '$3 ~ /^(rethook_alloc|objpool_init)/ { print substr($4, length("pages=") + 1) }' /proc/vmallocinfo
 }
 
 available_or_pooled_kib() {
@@ -57,7 +57,8 @@ guest() {
 		check "$module takes $taken MiB beside the kernel's pools, under a quarter for each CPU" \
 			test $taken -gt 0 -a $((4 * taken)) -lt $possible
 		pool_pages >pools.txt
-		empty "each of the $(wc -l <pools.txt) pools so far is the least that the kernel gives, one page" found -vx 1 pools.txt
+		[[ ! -s pools.txt ]] ||
+			same "each of the $(wc -l <pools.txt) pools so far has the least pages that the kernel gives" "$(sort -u pools.txt)" 1
 	done
 	for module in ofed_{faults,stat}; do staprun -d "$module" >&2; done
 	with-module script/*.ko ibtap stat --dev ib0 --stage ipoib_send --format json -- bash -ec 'late_pings >&2' >script.txt 2>stat.txt

@@ -98,7 +98,8 @@ guest() {
 	check "so does the one with a small buffer" wait $small
 	check "so does stat" wait $stat
 }
-in_guest --append slub_debug=FZPU --timeout $((2 * seconds + 900)) guest
+# khugepaged would make 2 MiB of a thread's few pages of stack, at a time of its own choosing.
+in_guest --append 'slub_debug=FZPU transparent_hugepage=never' --timeout $((2 * seconds + 900)) guest
 
 sed 's/^/# /' iperf.txt
 same "iperf3 has run in both modes" "$(count ' [1-9][0-9]* Kbits/sec' iperf.txt)" 2
