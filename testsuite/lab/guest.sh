@@ -22,7 +22,9 @@ prepare_qemu() {
 	[[ -e $kernel ]] || kernel=$root/lib/modules/$(kernel_release)/vmlinuz
 
 	local cmdline="console=$console loglevel=5 panic=-1 oops=panic softlockup_panic=1"
-	cmdline+=" mitigations=off tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0 $append"
+	cmdline+=" mitigations=off tsc=reliable no_timer_check cryptomgr.notests init_on_alloc=0"
+	# At the same addresses, programs start a third faster under emulation.
+	cmdline+=" norandmaps $append"
 
 	# With a thread for each CPU, QEMU now and then runs code that the kernel is patching.
 	qemu=("qemu-system-$machine" "${board[@]}" -nodefaults -display none -no-reboot -nic none
