@@ -11,8 +11,8 @@ guest() {
 	local whole small
 	work_in_memory
 	fabric up
-	ibtap doctor --modules /out/small >small-doctor.txt || :
-	ibtap doctor >doctor.txt || :
+	ibtap doctor run --modules /out/small >small-doctor.txt || :
+	ibtap doctor run >doctor.txt || :
 	ibtap record -o whole.dat --probe '*.state_change' cm 2>whole.err &
 	whole=$!
 	await -t 300 grep -qs recording whole.err
@@ -44,4 +44,5 @@ has "the file remembers it" report.err '[1-9][0-9]* state changes found no room 
 empty "what is reported is not garbled" broken_chains small.txt
 same "the run goes on, and sees a later connection" "$(grep 'port=7001 ' small.txt | count new_state=ESTABLISHED -)" 2
 has "doctor says what that set's probes of each completion cost" small-doctor.txt 'faults probes each of .* instructions'
-[[ ${IBTAP_LAB_ROW-} != debian1[23] ]] || empty "the installed one has none" found 'faults probes each' doctor.txt
+[[ ${IBTAP_LAB_ROW-} != debian1[23] ]] ||
+	same "the installed one has none" "$(count 'faults probes each' doctor.txt) $(tail -n 1 doctor.txt)" "0 This host can run prebuilt modules."
