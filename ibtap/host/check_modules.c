@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whether the sets' prebuilt modules fit the running kernel and its drivers. */
+#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <unistd.h>
@@ -9,6 +10,9 @@
 #include "text.h"
 #include "util/cli.h"
 #include "util/sysfile.h"
+
+#define DIGITS "0123456789"
+#define SEPARATORS ".-_+"
 
 static bool probes_or_reads(const struct binary *module, const struct driver *driver)
 {
@@ -124,23 +128,65 @@ static bool has_all_modules(const char *release)
 	return true;
 }
 
+/* Its letters: amd64 and rt-amd64 are two flavours, el8_9 and el8_10 are one. */
+static bool release_is_same_flavour(const char *one, const char *other)
+{
+	for (;; one++, other++) {
+		one += strspn(one, DIGITS SEPARATORS);
+		other += strspn(other, DIGITS SEPARATORS);
+		if (!*one || *one != *other)
+			return *one == *other;
+	}
+}
+
+/* A number is later than a letter, as 553.16.1.el8 follows 553.el8. Flavours have no order. */
+static bool release_is_later(const char *one, const char *other)
+{
+	for (;;) {
+		one += strspn(one, SEPARATORS);
+		other += strspn(other, SEPARATORS);
+		if (isdigit((u8)*one) && isdigit((u8)*other)) {
+			if (strtoull(one, NULL, 10) != strtoull(other, NULL, 10))
+				return strtoull(one, NULL, 10) > strtoull(other, NULL, 10);
+			one += strspn(one, DIGITS);
+			other += strspn(other, DIGITS);
+		} else if (*one && *one == *other) {
+			one++;
+			other++;
+		} else {
+			return isdigit((u8)*one);
+		}
+	}
+}
+
+static bool is_replaced(const char *release, char *const *installed)
+{
+	for (; *installed; installed++)
+		if (release_is_later(basename(*installed), release) &&
+		    release_is_same_flavour(basename(*installed), release))
+			return true;
+	return false;
+}
+
+/* Only the boot loader knows which flavour is next, so the latest of each counts. */
 void check_next_kernel(void)
 {
-	const char *newest = running_release();
 	glob_t trees;
 
 	/* A kernel that was removed can leave its directory behind, but not this one. */
 	if (glob("/lib/modules/*/kernel", 0, NULL, &trees))
 		return;
-	for (char **path = trees.gl_pathv; *path; path++) {
+	for (char **path = trees.gl_pathv; *path; path++)
 		*strrchr(*path, '/') = 0;
-		if (strverscmp(basename(*path), newest) > 0)
-			newest = basename(*path);
-	}
-	if (!is_running(newest) && !has_all_modules(newest)) {
+	for (char **path = trees.gl_pathv; *path; path++) {
+		const char *release = basename(*path);
+
+		if (!release_is_later(release, running_release()) ||
+		    is_replaced(release, trees.gl_pathv) || has_all_modules(release))
+			continue;
 		note("Linux %s is installed, and the probe sets have not been built for it",
-		     SHOWN(newest));
-		fix("sudo ibtap build%s --kernel %s --install", signing_option(), QUOTED(newest));
+		     SHOWN(release));
+		fix("sudo ibtap build%s --kernel %s --install", signing_option(), QUOTED(release));
 	}
 	globfree(&trees);
 }

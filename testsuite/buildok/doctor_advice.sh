@@ -63,11 +63,25 @@ running() {
 	has "a missing staprun is named" doctor.txt 'fix: sudo zypper install systemtap-runtime$'
 	same "a kernel without modules gets one command for all sets" "$(found 'ibtap build' doctor.txt | xargs)" "fix: sudo ibtap build --install"
 	install -m 010 /dev/null bin/staprun
-	mkdir -p /lib/modules/{999.9-new,999.10-new}/kernel /lib/modules/999.11-removed
 	doctor "$sles" run
 	empty "a staprun that only its group may run is installed" found staprun doctor.txt
-	same "the newest kernel is to be built for before the reboot" "$(found -o 'ibtap build --kernel.*' doctor.txt)" \
-		"ibtap build --kernel '999.10-new' --install"
+}
+
+# next_are WHAT EXPECTED INSTALLED...
+next_are() {
+	local release
+	rm -rf /lib/modules/999*
+	for release in "${@:3}"; do mkdir -p "/lib/modules/$release/kernel"; done
+	mkdir /lib/modules/999.99-removed
+	doctor "$rocky" run
+	same "$1" "$(sed -n "s/.*fix: sudo ibtap build --kernel '\(.*\)' --install$/\1/p" doctor.txt | xargs)" "$2"
+}
+
+next_kernels() {
+	next_are "the newest kernel is to be built for before the reboot" 999.10-new 999.{9,10}-new 1.0-old "$(uname -r)"
+	next_are "an update follows its release's first kernel" 999.18.0-553.16.1.el8_10.x86_64 999.18.0-553{,.8.1,.16.1}.el8_10.x86_64
+	next_are "so does a rebuild" 999.12.43+deb13+1-amd64 999.12.43+deb13{,+1}-amd64
+	next_are "each flavour has its newest" "999.1.0-59-amd64 999.1.0-59-rt-amd64" 999.1.0-{9,59}-{,rt-}amd64
 }
 
 scenes() {
@@ -79,5 +93,6 @@ scenes() {
 	package_names
 	vendor_drivers
 	running
+	next_kernels
 }
 in_private_root scenes
