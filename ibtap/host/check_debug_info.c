@@ -95,6 +95,9 @@ static bool check_driver(char *debug_file, const char *release, const struct dri
 	    !driver_debug_file(debug_file, release, driver, file)) {
 		note("the optional driver %s cannot be traced without the debug info of %s",
 		     driver->name, file);
+		detail("a set or script that probes it may fail to build");
+		if (!is_kernels_own(release, file))
+			advise_vendor_debug_info(file);
 		return false;
 	}
 	return check_debug_file(debug_file, release, driver, file);

@@ -48,6 +48,10 @@ stripped() {
 		refused "and so ofed-stap" ofed-stap -p4 -e 'probe ib_cm.state_change { ib_dprint() }'
 		umount "$updates/$stripped.ko"
 	done
+	stripped=ib_uverbs
+	strip -g -o /tmp/$stripped.ko "$updates/$stripped.ko"
+	mount --bind /tmp/$stripped.ko "$updates/$stripped.ko"
+	refused "with the optional $stripped stripped, a build of verbs" ibtap build --kernel "$RELEASE" verbs
 }
 
 guest() {
