@@ -103,7 +103,7 @@ static bool say_if_compressed(const char *path, const char *start)
 	for (size_t i = 0; i < ARRAY_SIZE(packers); i++) {
 		if (strncmp(start, packers[i].magic, strlen(packers[i].magic)) != 0)
 			continue;
-		warnx("%s is compressed with %s; unpack it, or use a pipe: %s%s%s | ibtap %s -",
+		warnx("%s is compressed with %s; unpack it, or use a pipe, with the same options: %s%s%s | ibtap %s -",
 		      SHOWN_TEXT(unwrap_name(path)), packers[i].program, packers[i].to_stdout,
 		      is_stdin(path) ? "" : " <", is_stdin(path) ? "" : QUOTED(path),
 		      current_command->name);

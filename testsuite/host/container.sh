@@ -41,7 +41,7 @@ for packer in gzip xz bzip2; do
 	$packer <good.dat >"it's.$packer"
 	said ibtap report "it's.$packer" >packed.err
 	has "a file of $packer is named" packed.err "is compressed with $packer; "
-	check "and the advice works" cmp <(bash -c "$(sed -n 's/.* use a pipe: //p' packed.err)") good.txt
+	check "and the advice works" cmp <(bash -c "$(sed -n 's/.* with the same options: //p' packed.err)") good.txt
 done
 
 said env PATH="$host_build/ibtap" ibtap report v7.dat >v7.err
