@@ -42,5 +42,7 @@ done
 
 # A point further on in its own function, or in a .part of it, would fire twice for one call.
 sed -nE 's/^module[^@]*function\("([^@]*)@.* pc=<[a-z_]*:([^+]*)\+([0-9]*)>.*/\1 \2 \3/p' points.txt | sort -u >places.txt
-[[ ! -s places.txt ]] || empty "none of $(wc -l <places.txt) points in modules is the second half of a split function" \
+[[ ${IBTAP_LAB_ROW-} != builtin ]] || exit 0
+has "stap says where its points are" places.txt '^ipoib_send '
+empty "none of $(wc -l <places.txt) points in modules is the second half of a split function" \
 	awk '($1 == $2 && $3) || ($2 ~ /\.(part|cold)/ && index($2, $1 ".") == 1)' places.txt
