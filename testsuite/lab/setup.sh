@@ -72,11 +72,17 @@ remake() {
 }
 
 set_up_row() {
-	mkdir -p "$row_dir" "$work/prefix"
+	mkdir -p "$row_dir"
 	{
 		flock 9
 		[[ ! $systemtap ]] || get_systemtap
 		remake make_root packages "${hooks[@]/#/hooks/}" ${systemtap:+"$row_dir/systemtap.list"}
+		# What was built in an earlier root may be for another kernel of the same name.
+		if ((want_build)) && [[ $row_dir/make_root.stamp -nt $work/lock ]]; then
+			rm -rf "$work"
+			install -D -m 644 /dev/null "$work/lock"
+		fi
+		mkdir -p "$work/prefix"
 		((!boots)) || remake make_initramfs "$row_dir/make_root.stamp" make-initramfs guest/init
 	} 9>"$row_dir/lock"
 }
