@@ -18,8 +18,11 @@ lint() {
 }
 
 # debian_files PACKAGE: of the files on standard input, those that the Debian package would take.
+# dpkg gives it their folders too, and ibtap is the one that is always installed.
 debian_files() {
-	grep -E "^/($(paste -sd '|' "/src/debian/$1.install"))"
+	local folder=()
+	[[ $1 != ibtap ]] || folder=(-e '^/usr/share/ibtap$')
+	grep -E -e "^/($(paste -sd '|' "/src/debian/$1.install"))" "${folder[@]}"
 }
 
 install_packages() {
