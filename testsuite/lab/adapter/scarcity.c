@@ -82,7 +82,8 @@ static bool called_by_ipoib(struct pt_regs *regs)
 #else
 	sprint_symbol_no_offset(caller, regs_get_kernel_stack_nth(regs, 0));
 #endif
-	return strstr(caller, "ipoib");
+	/* Built in, a function has no module's name after its own. */
+	return strstr(caller, "ipoib") || !strcmp(caller, "path_rec_create");
 }
 
 static int before_allocator(struct kprobe *probe, struct pt_regs *regs)
