@@ -33,8 +33,11 @@ awk '{
 }' listing.txt >all.stp
 resolves "$(wc -l <all.stp) aliases resolve, with $(grep -o 'print(' all.stp | wc -l) variables" all.stp
 lab exec ofed-stap -v -p2 -e 'probe ib_ipoib.UD.ipoib_open {}' 2>&1 | grep '_ib_set_member.*IBT_MEMBER_' >members.txt
-same "each member in the .def files is there" "$(grep dwarf_cast members.txt | grep -o 'IBT_MEMBER_[a-z_]*')" \
-	"$(grep -o 'IBT_MEMBER_[a-z_]*' members.txt)"
+# Linux 6.13 has chained the neighbours in another way.
+unused='neighbour_hash neigh_hash_table_hash_heads'
+printf '%s\n' "$(lab exec printenv RELEASE)" 6.13 | sort -CV || unused='neighbour_next neigh_hash_table_hash_buckets'
+same "each member in the .def files is there, but for the other kernels' table of neighbours" \
+	"$(grep -v dwarf_cast members.txt | grep -oP 'IBT_MEMBER_\K[a-z_]*' | xargs)" "$unused"
 
 for script in "$src"/tapset/sets/*.stp "$src"/examples/*.stp; do
 	resolves "${script#"$src"/} resolves" "/src${script#"$src"}"
