@@ -105,8 +105,11 @@ same "a host without IPoIB is told so once, and of no failure" \
 	"$(count 'ib_ipoib is not loaded' quiet.err) $(count 'not attached' quiet.err)" "1 0"
 ibtap explain quiet.dat >quiet.txt 2>examined.txt
 same "it has no findings" "$(<quiet.txt)" "no findings"
+# ib_mlx5.command_error needs Linux 5.18.
+lacking=''
+[[ ${IBTAP_LAB_ROW-} != debian11 ]] || lacking='; faults that need a later ibtap or kernel'
 same "and one line says what was examined" "$(sed -E 's/over [1-9][.0-9]* ?s;/over SECONDS;/' examined.txt)" \
-	"ibtap: examined 0 events on lab over SECONDS; not seen: a program's completions, except in mlx5's and Soft-RoCE's counters; devices outside --dev rxe0:1; ib_ipoib, which was not loaded"
+	"ibtap: examined 0 events on lab over SECONDS; not seen: a program's completions, except in mlx5's and Soft-RoCE's counters; devices outside --dev rxe0:1; ib_ipoib, which was not loaded$lacking"
 
 steps() {
 	sed -n 's/.*the wall clock was stepped by \([-+0-9.]*\) s.*/\1/p' "$1"
