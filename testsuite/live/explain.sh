@@ -150,15 +150,15 @@ finds "sendonly-no-group is harmful for a full member" sendonly.dat '.harmful ==
 	"sendonly-no-group true 239.1.2.3 1"
 finds "sa-leave-refused" leave_refused.dat '.harmful, .group' "sa-leave-refused false 239.7.7.7"
 finds "mad-timeout" mad_timeout.dat '.attr_str, .tries' "mad-timeout NodeDescription 1"
-finds "mad-retransmit" mad_retransmit.dat '.harmful, .attr_str, .tries' "mad-retransmit false PathRecord 2"
+# Linux 5.10 asks the subnet administrator once, and so also loses a join while OpenSM starts.
+sa_tries=11 lost_query='mad-retransmit false PathRecord 2'
+[[ ${IBTAP_LAB_ROW-} != debian11 ]] || sa_tries=1 lost_query='sa-timeout true PathRecord 1'
+finds "one lost query is a ${lost_query%% *}" mad_retransmit.dat '.harmful, .attr_str, .tries' "$lost_query"
 finds "packet-dropped, sent and received" dropped.dat '.count, .dev_name, .drop_reason_str, .daddr' \
 	$'packet-dropped 1 ib0 POST_SEND_FAILED 198.51.100.2\npacket-dropped 1 ib1 RX_NO_BUFFER 198.51.100.2'
 finds "join-failed, with the kernel's own status" join_failed.dat '.harmful, .dev_name, .error' \
 	"join-failed true ib0.8001 $(sed -n 's/.*ib0.8001: multicast join failed .* status //p' dmesg.txt)"
 finds "no-sm, and nothing else" no_sm.dat '.dev_name, .sm_lid' "no-sm ib0 $sm_lid"
-# Linux 5.10 asks the subnet administrator once, and so also loses a join while OpenSM starts.
-sa_tries=11
-[[ ${IBTAP_LAB_ROW-} != debian11 ]] || sa_tries=1
 # The next join may have been sent again by the time that the recording ends, which is harmless.
 same "sa-timeout" \
 	"$(explain --format json sa_timeout.dat | jq -r 'select(.harmful) | "\(.kind) \(.attr_str) \(.tries)"')" \
