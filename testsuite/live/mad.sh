@@ -70,6 +70,7 @@ traffic() {
 
 guest() {
 	local flag name value=0 counters=()
+	work_in_memory
 	fabric up && fabric roce
 	for flag in '' -E -D -x -X -S; do perfquery -C softib0 $flag 2 1; done >zeros.txt
 	while read -r name; do
@@ -83,7 +84,7 @@ guest() {
 	done < <(sed -n 's/^\([A-Za-z0-9]*\):\..*/\1/p' zeros.txt | grep -v Select | sort -u)
 	fabric counter softib1 "${counters[@]}"
 	export -f traffic ask_path
-	with-module script/*.ko ibtap record -o keys.dat --keys mad -- \
+	with-module /out/script/*.ko ibtap record -o keys.dat --keys mad -- \
 		ibtap record -o mad.dat --payload 128 mad ipoib_ud -- bash -ec 'traffic; touch finished' >script.txt
 }
 
