@@ -48,16 +48,21 @@ guest() {
 	wait $run
 	grep -c net_dev_start_xmit $own/trace >kernel.txt
 	ibtap report all.dat | grep -E 'state_change|ipoib_start_xmit' >events.txt
-	dmesg | grep -o 'Dynamic Preempt: .*' | tail -n 1 >preempt.txt
+	dmesg | found -o 'Dynamic Preempt: .*' | tail -n 1 >preempt.txt
 	rm all.dat
 }
 IBTAP_LAB_ACCEL=tcg,thread=multi in_guest --cpus 4 --append 'maxcpus=1 preempt=full' guest
 
-has "the kernel preempts" preempt.txt full
+# Linux 5.10 cannot be told to at boot.
+[[ ${IBTAP_LAB_ROW-} == debian11 ]] || has "the kernel preempts" preempt.txt full
 same "every CPU has sent" "$(awk '/ipoib_start_xmit/ { print $2 }' events.txt | sort -u | xargs)" "[000] [001] [002] [003]"
 same "SystemTap itself has skipped no hit" "$(awk '$1 == "missed" { n += $2 } /^ib_/ { n -= $2 } END { print n }' status.txt)" 0
 missed=$(awk '$1 == "ib_ipoib.UD.ipoib_start_xmit" { n += $2 } END { print n + 0 }' status.txt)
 same "the sends that are kept, and the $missed that the kernel skipped, make the kernel's count" \
 	$(($(count 'ipoib_start_xmit: .* protocol=IP ' events.txt) + missed)) "$(<kernel.txt)"
 same "each connection is seen" "$(count 'state_change: .* dport=7000 .*new_state=ESTABLISHED' events.txt)" 100
-empty "no chain of states is broken" broken_chains events.txt
+
+# This host can stop one of the guest's CPUs for longer than the next change waits for it.
+awk -f "$src/testsuite/live/overtaken.awk" events.txt >overtaken.txt
+empty "no chain of states is broken" found BROKEN overtaken.txt
+empty "$(count OVERTAKES overtaken.txt) changes overtake another, none without its wait" awk '$2 == "OVERTAKES" && $3 < 500' overtaken.txt
