@@ -4,6 +4,7 @@
 # SystemTap does not suit.
 # Slow: unless rows are named, it runs on debian12 alone.
 # Only the matrix runs it, unless it is named.
+# The matrix leaves out debian13, whose SystemTap finds no tracepoint in its kernel.
 . "$(dirname "$0")/../lib.sh"
 
 "$src/testsuite/copy-sources" source
@@ -43,6 +44,8 @@ guest() {
 in_guest --cpus 1 guest
 
 vectors=$(awk '/num_comp_vectors/ { print $2 }' devinfo.txt)
+# Debian 11's ibv_devinfo does not print them. Soft-RoCE has one for each CPU.
+[[ ${IBTAP_LAB_ROW-} != debian11 ]] || vectors=1
 has "the new driver's alias prints what ibv_devinfo does" dprint.txt " demo.open_v1: ibdev=rxe0 vectors=$vectors\$"
 has "and is a trace event" trace.txt " demo_open_v1: ibdev=rxe0 vectors=$vectors\$"
 same "an alias on a tracepoint fires with the kernel's own event, in lines and in the trace" \
