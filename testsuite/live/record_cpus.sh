@@ -1,5 +1,5 @@
 # shellcheck shell=bash source=testsuite/lib.sh
-# The commands on a host of 512 possible CPUs, of which one comes and goes during the runs.
+# The commands on a host of 512 or 128 possible CPUs, of which one comes and goes during the runs.
 # Slow: unless rows are named, it runs on debian12 alone.
 . "$(dirname "$0")/../lib.sh"
 
@@ -24,10 +24,10 @@ share() {
 }
 
 guest() {
-	local set run record trace flight stat sends=(--dev ib0 --probe '*.ipoib_send' ipoib_ud)
+	local possible=$1 set run record trace flight stat sends=(--dev ib0 --probe '*.ipoib_send' ipoib_ud)
 	work_in_memory
 	ulimit -n 1024
-	same "the host has 512 possible CPUs" "$(</sys/devices/system/cpu/possible)" 0-511
+	same "the host has $possible possible CPUs" "$(</sys/devices/system/cpu/possible)" 0-$((possible - 1))
 	fabric up
 	# These runs have no buffer yet for the CPU that comes; late_cpus.sh is about the modules.
 	for set in faults ipoib_ud; do
@@ -48,7 +48,7 @@ guest() {
 	set_online 1
 	pings 1 101
 	check "--buffer 200M is a total: a CPU that comes gets $(share $record 0) KiB" \
-		test $(($(share $record 0) * 512)) -le $((200 * 1024)) -a $(($(share $record 0) * 512)) -gt $((190 * 1024))
+		test $(($(share $record 0) * possible)) -le $((200 * 1024)) -a $(($(share $record 0) * possible)) -gt $((190 * 1024))
 	check "the judge has $(share $flight 1) KiB for it" test "$(share $flight 1)" -gt 240
 	set_online 0
 	pings 0 102
@@ -66,7 +66,10 @@ guest() {
 	same "COMMAND has the usual limit on files" "$(xargs <limit.txt)" "1024 1024"
 	check "doctor finds no problem" ibtap doctor run
 }
-in_guest --append possible_cpus=512 --timeout 900 guest
+possible=512 options=(--append possible_cpus=512)
+# Since Linux 6.9 only CPUs that are there are possible.
+[[ ${IBTAP_LAB_ROW-} != debian13 ]] || possible=128 options=(--cpus 128 --append maxcpus=2)
+in_guest "${options[@]}" --timeout 900 "guest $possible"
 
 # shellcheck disable=SC2016 # the row's shell expands these
 lab exec bash -ec 'ulimit -n 1024
@@ -81,5 +84,5 @@ for name in record trace flight; do
 done
 has "the fault is in its file, on its CPU" flight.txt '\[0*1\] .*ib_ipoib.drop: '
 check "and is explained" jq -es 'any(.harmful)' flight.json
-has "a run says how little of its buffer is in use" record.err 'each CPU gets 400 KiB of the buffer, since 512 are possible'
-has "and when a size is too small for so many" flight.err 'the buffer can take 8192 KiB'
+has "a run says how little of its buffer is in use" record.err "each CPU gets $((200 * 1024 / possible)) KiB of the buffer, since $possible are possible"
+has "and when a size is too small for so many" flight.err "the buffer can take $((16 * possible)) KiB"
