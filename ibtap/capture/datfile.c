@@ -102,10 +102,23 @@ struct description datfile_describe(const struct instance *instance,
 	return description;
 }
 
+/* A name can be blank or hold a newline. trace-cmd 2.9 crashes on what that makes of its line. */
 void datfile_name_processes(struct description *description)
 {
+	char *all = read_all_text(PATH("%s/saved_cmdlines", tracefs_dir())), *rest = all;
+	size_t size;
+	FILE *out;
+
 	free(description->processes);
-	description->processes = read_all_text(PATH("%s/saved_cmdlines", tracefs_dir()));
+	out = checked(open_memstream(&description->processes, &size));
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		const char *name = line + strspn(line, "0123456789");
+
+		if (name > line && *name == ' ' && name[strspn(name, " \t\v\f\r")])
+			fprintf(out, "%s\n", line);
+	}
+	close_memory(out);
+	free(all);
 }
 
 void datfile_forget(struct description *description)

@@ -111,6 +111,9 @@ sent_by() {
 }
 same "a name that is not UTF-8 takes the \\xNN form" "$(sent_by 'a\x22\x27\x09\xff<b')" 7
 same "a name that is UTF-8 is kept" "$(sent_by $'\xc3\xa9"\\\n\x1b')" 4
+trace-cmd dump --cmd-lines -i all.dat | sed '1d; /^$/d' >processes.txt
+same "the file's table of processes has that one, and a number and a name on each line" \
+	"$(count $'^[0-9]+ \xc3\xa9"' processes.txt) $(LC_ALL=C found -cvE '^[0-9]+ +[^ ]' processes.txt)" "1 0"
 has "an interface's odd name in text" all.txt 'change_mtu: dev_name=i\\x22\\x01\\xff< .*mtu=1500'
 same "and in JSON" "$(jq -r 'select(.mtu == 1500).dev_name' all.json)" 'i\x22\x01\xff<'
 empty "text is printable ASCII" env LC_ALL=C sed -n '/[^ -~]/p' all.txt
