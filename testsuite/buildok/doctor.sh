@@ -22,7 +22,10 @@ healthy() {
 	same "and only those that the kernel lacks are called absent" \
 		"$(sed -nE 's/.*the optional driver (.*) is not installed/\1/p' healthy.txt | sort)" \
 		"$(sed -nE 's/.*Module (.*) not found.*/\1/p' modinfo.err | sort)"
-	empty "the kernel lacks no point and no member" found -E 'events (may be )?missing' healthy.txt
+	local lacking=none
+	[[ $RELEASE != 5.10.* ]] || lacking='ib_verbs.completion_error needs sunrpc:svc_xprt_deferred_close'
+	same "what the kernel lacks of points and members: $lacking" \
+		"$(sed -nE '/events (may be )?missing/ { s/^ *note +|, which.*//g; p }' healthy.txt | grep . || echo none)" "$lacking"
 	same "all enums of the drivers are compared" "$(awk '/ok .* enums of/ { n += $2 } END { print n }' healthy.txt)" \
 		"$(cat /src/tapset/*/*.def | count '^enum [^ ]* [^ ]* [a-z_]*:' -)"
 }

@@ -98,8 +98,9 @@ plain='links=(/root/.systemtap/ofed/debug_links-*)
 lab exec bash -c "$plain" - 'probe begin { ib_dprint_on() } probe ib_cm.state_change { hexdump(cm_id, 1) }' >plain.txt
 has "plain stap needs no flag but -I" plain.txt 'function."cm_destroy_id@'
 grep -o '@_ib_cm[a-z_]*("[a-z_]*")' "$src/tapset/cm/state.stp" | cut -d'"' -f2 | sort -u >watched.txt
-grep -o 'function("[a-z_]*' plain.txt | cut -d'"' -f2 | sort -u >placed.txt
-empty "every point that state_change watches is there" comm -23 watched.txt placed.txt
+grep -aoP '^(kernel|module\("ib_cm"\))\.function\("\K[a-z_]*' plain.txt | sort -u >placed.txt
+same "every point that state_change watches is there, but for two of later kernels" \
+	"$(comm -23 watched.txt placed.txt | xargs)" "cm_issue_dreq ib_prepare_cm_mra"
 
 same "stap knows the kernel by the release that uname gives, or it would run no script there" \
 	"$(stap -vv -p1 -e 'probe begin { }' 2>&1 | sed -n 's/^Session arch: .* release: //p')" "$(lab exec printenv RELEASE)"
