@@ -40,8 +40,8 @@ static const char *value_of(const struct finding *finding, const char *name)
 		put_duration(&text, fact->number);
 	else if (fact)
 		return fact->text;
-	else if (!strcmp(name, "trace") && finding->file->path)
-		ibt_put_name(&text, finding->file->path, SIZE_MAX);
+	else if (!strcmp(name, "trace") && finding->file->argument)
+		ibt_put_name(&text, finding->file->argument, SIZE_MAX);
 	else
 		return NULL;
 	return ibt_text_finish(&text);

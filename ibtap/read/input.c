@@ -192,8 +192,10 @@ static void add_source(struct input *input, const char *path)
 	struct source *source = &input->sources[input->count];
 	size_t kinds;
 
-	*source = (struct source){ .file = { .path = unwrap_name(path), .index = input->count },
-				   .first_kind = input->kind_count };
+	*source = (struct source){
+		.file = { .path = unwrap_name(path), .argument = path, .index = input->count },
+		.first_kind = input->kind_count
+	};
 	if (!open_source(input, source, path)) {
 		list_add(&input->unreadable, source->file.path);
 		close_source(source);

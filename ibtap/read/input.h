@@ -14,7 +14,8 @@ struct states;
 
 /* What a file's markers say, and what reading it has shown so far. */
 struct input_file {
-	const char *path;
+	const char *path; /* as messages name it */
+	const char *argument; /* as a command does */
 	size_t index;
 	size_t host_index; /* that of the first file with its label */
 	const char *host; /* NULL without a marker */

@@ -106,8 +106,8 @@ static const struct ibt_event *event_named(const char *alias)
 const struct input_event *event_from(const char *line)
 {
 	static const struct input_file hosts[] = {
-		{ .path = "a.dat", .host = "a", .label = "a" },
-		{ .path = "b's.dat", .host = "b", .label = "b" }
+		{ .path = "a.dat", .argument = "a.dat", .host = "a", .label = "a" },
+		{ .path = "the second", .argument = "b's.dat", .host = "b", .label = "b" }
 	};
 	static struct input_event event;
 	static u8 record[4096];
