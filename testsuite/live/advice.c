@@ -11,7 +11,7 @@
 
 static void print_command(const struct next_step *step, char **facts)
 {
-	static const struct input_file file = { .path = "healthy.dat" };
+	static const struct input_file file = { .argument = "healthy.dat" };
 	static struct finding finding = { .file = &file };
 	char buffer[SENTENCE_SIZE];
 	struct ibt_text text = ibt_text_in(buffer, sizeof(buffer));
