@@ -17,6 +17,11 @@ generate() {
 		"${defs[@]}" "${rest[@]}" tapset/sets/*.stp
 }
 
+# line_of REGEX SOURCE-FILE
+line_of() {
+	grep -n "$1" "$src/$2" | cut -d: -f1
+}
+
 # refuses FILE SED-SCRIPT PLACE-AND-MESSAGE
 refuses() {
 	local status=0
@@ -36,8 +41,8 @@ refuses demo/demo.def 's/uses ipoib/uses rdma_core/' "demo/demo.def:17: the grou
 refuses demo/demo.def 's/ib_dev.name/ib_dev->/' "demo/demo.def:21: 'ib_dev->' is no member"
 refuses demo/demo.def 's/kernel read.c/& write.c/' "demo/demo.def:5: there is no file tapset/demo/write.c"
 refuses demo/demo.def '/kernel read.c/d' "demo/read.c:1: its area's .def file does not name this file"
-refuses cm/cm.def 's/NO_QP=1/NO_QP=one/' "cm/cm.def:$(grep -n NO_QP=1 "$src/tapset/cm/cm.def" | cut -d: -f1): 'NO_QP=one' is neither"
-sent=$(grep -n '^probe demo.sent' "$src/testsuite/new_area/demo/events.stp" | cut -d: -f1)
+refuses cm/cm.def 's/NO_QP=1/NO_QP=one/' "cm/cm.def:$(line_of NO_QP=1 tapset/cm/cm.def): 'NO_QP=one' is neither"
+sent=$(line_of '^probe demo.sent' testsuite/new_area/demo/events.stp)
 refuses demo/events.stp 's/@_ib_sent/@_ib_send/' "demo/events.stp:$sent: demo.sent uses no class's macro"
 refuses demo/events.stp 's/($dev, /(/' "demo/events.stp:$sent: the class sent takes (dev, length)"
 refuses demo/events.stp 's/probe demo.sent -/probe demo.other -/' "demo/events.stp:$sent: demo.sent has no comment"
